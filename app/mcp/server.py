@@ -4,7 +4,7 @@ import base64
 import itertools
 import time
 from collections.abc import Callable
-from typing import IO, Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple
 
 import anyio
 from mcp import MCPError, types
@@ -17,7 +17,7 @@ from framescope.engine.target.protocol import Failure, Status, counted
 
 from .answers import failure_lines, paginate, position_text, shortened, take_output
 from .definitions import Answer, Tool, tools_of
-from .streams import MessageStreams
+from .streams import message_file
 from .tools import GameTools
 
 _INSTRUCTIONS = (
@@ -46,7 +46,7 @@ class ToolServer:
     def __init__(self, game_tools: GameTools) -> None:
         self._game_tools = game_tools
         self._tools = tools_of(game_tools)
-        self._turn = anyio.Lock()
+        self._turn = anyio.Lock(fast_acquire=True)
         self._last: _PagedAnswer | None = None
         self._told_failure: Failure | None = None
 
@@ -152,7 +152,7 @@ def serve(reader: BinaryIO, writer: BinaryIO) -> None:
             on_list_tools=tools.list_tools,
             on_call_tool=tools.call_tool,
         )
-        lines = anyio.wrap_file(cast(IO[str], MessageStreams(reader, writer)))
+        lines = message_file(reader, writer)
         async with stdio_server(lines, lines) as (requests, responses):
             await server.run(requests, responses, server.create_initialization_options())
 

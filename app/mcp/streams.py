@@ -4,8 +4,9 @@ import contextlib
 import json
 import re
 import threading
-from typing import BinaryIO
+from typing import IO, BinaryIO, cast
 
+import anyio
 from mcp.types import INVALID_REQUEST, PARSE_ERROR
 
 LARGEST_MESSAGE = 1 << 20
@@ -17,7 +18,19 @@ _ID_AT_END = re.compile(rb",\s*" + _ID + rb"(?:,[^{}]{0,100})?\}\s*\Z")
 _END_BYTES = 300
 
 
-class MessageStreams:
+def message_file(reader: BinaryIO, writer: BinaryIO) -> anyio.AsyncFile[str]:
+    """Return the file that the SDK is to read its requests from, and write its responses to."""
+    return _UnbufferedFile(cast(IO[str], _MessageStreams(reader, writer)))
+
+
+class _UnbufferedFile(anyio.AsyncFile[str]):
+    """Saves each response a trip to a worker thread, since writing it has flushed it already."""
+
+    async def flush(self) -> None:
+        pass
+
+
+class _MessageStreams:
     """Stands in for a text file in each direction. `readline` gives only lines that hold a JSON-RPC message."""
 
     def __init__(self, reader: BinaryIO, writer: BinaryIO) -> None:
@@ -41,9 +54,6 @@ class MessageStreams:
             self._writer.write(text.encode())
             self._writer.flush()
         return len(text)
-
-    def flush(self) -> None:
-        """Do nothing, as `write` leaves nothing behind."""
 
     def _checked(self, line: bytes) -> str:
         try:

@@ -49,7 +49,7 @@ class GameTools:
         """Return what to try after an error, if a tool's own advice would not help."""
         return "Call open_game." if self._needs_game or (self.script and self.script.why_closed) else ""
 
-    @tool("game", "Check the path. If the game needs another interpreter or working folder, give python or cwd.")
+    @tool("game", "To start a game, give its path, with python and cwd if it needs its own.")
     def open_game(
         self,
         *,
@@ -124,7 +124,8 @@ class GameTools:
             script.send("text", text)
         script.set_keys(hold, "down")
         script.step_with_keys(frames, press)
-        return f"Ran {counted(script.status.frame - began_at, 'frame')}."
+        advice = " The game has ended; seek goes back." if script.status.state == "ended" else ""
+        return f"Ran {counted(script.status.frame - began_at, 'frame')}.{advice}"
 
     @tool("none", "A game has no picture before it has drawn one: step first. A dedicated native game has none.")
     def look(
@@ -163,8 +164,14 @@ class GameTools:
         The paths work in any expression. It runs none of the game's code.
         """
         script = self._game()
-        rows = (script.send("find", search) if search else script.send("objects", path)).result
-        return "\n".join(f"{row['path']} = {row['text'] or row['type']}" for row in rows) or "Nothing."
+        if search or path:
+            rows = (script.send("find", search) if search else script.send("objects", path)).result
+            return "\n".join(map(_object_text, rows)) or "Nothing."
+        lines = []
+        for root in script.send("objects").result:  # A module or a function's locals says nothing until it is opened.
+            lines.append(f"{root['name']}:")
+            lines += [f"  {_object_text(row)}" for row in script.send("objects", root["path"]).result]
+        return "\n".join(lines) or "Nothing."
 
     @tool("none", "Call source with no arguments to list the game's files.", is_paged=True)
     def source(
@@ -352,3 +359,7 @@ class GameTools:
 def _number_text(row: dict[str, Any]) -> str:
     default = "" if row["value"] == row["default"] else f" (default {json.dumps(row['default'])})"
     return f"{row['name']} = {json.dumps(row['value'])}{default}  {place_text(row['file'], row['line'])}".rstrip()
+
+
+def _object_text(row: dict[str, Any]) -> str:
+    return f"{row['path']} = {row['text'] or row['type'] or row['name']}"

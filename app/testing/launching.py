@@ -34,7 +34,8 @@ def launch(
     __tracebackhide__ = True
     given = [str(word) if isinstance(word, int) else os.fspath(word) for word in (game, *options)]
     with contextlib.ExitStack() as resources:
-        home = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="framescope-test-")))
+        folder = tempfile.TemporaryDirectory(prefix="framescope-test-", ignore_cleanup_errors=True)
+        home = Path(resources.enter_context(folder))
         try:
             arguments = parse_arguments(["--headless", *given])
             spec = locate(arguments)

@@ -51,7 +51,9 @@ class CheckRow:
         self.expression.setCursorPosition(0)
         self.now.setMinimumWidth(1)  # So that a long value is elided, and does not widen the dialog.
         self.comparison.addItems(COMPARISONS)
+        self.expression.textEdited.connect(self._forget_value)
         self.expression.editingFinished.connect(self._evaluate)
+        self.expression.returnPressed.connect(lambda: self.expected.setFocus())
         self.expected.textEdited.connect(lambda: self.is_included.setChecked(True))
 
     @property
@@ -72,16 +74,24 @@ class CheckRow:
         if not self.expected.isModified():
             self.expected.setText(literal)
             self.expected.setCursorPosition(0)
+            if self.expected.hasFocus():
+                self.expected.selectAll()
             self.is_included.setChecked(not error)
+
+    def _forget_value(self) -> None:
+        """Clear what came of the old expression, so that it cannot be saved with the new one."""
+        self._evaluated = ""
+        self.show_value("", "")
 
     def _evaluate(self) -> None:
         expression = self.expression.text()
         if expression != self._evaluated and expression.strip():
             self._evaluated = expression
-            self._target.send("valueOf", expression, source=Source.TRANSPORT, on_reply=self._take_value)
+            on_reply = partial(self._take_value, expression)
+            self._target.send("valueOf", expression, source=Source.TRANSPORT, on_reply=on_reply)
 
-    def _take_value(self, reply: Reply) -> None:
-        if shiboken6.isValid(self.now):  # The dialog may have been closed meanwhile.
+    def _take_value(self, expression: str, reply: Reply) -> None:
+        if expression == self._evaluated and shiboken6.isValid(self.now):  # The dialog may have been closed.
             self.show_value(reply.text, reply.error)
 
 

@@ -47,7 +47,12 @@ class SavedTest:
         one_line = f"    with launch({', '.join(arguments)}) as game:"
         if len(one_line) <= _LINE_LENGTH:
             return [one_line]
-        return ["    with launch(", *(f"        {argument}," for argument in arguments), "    ) as game:"]
+        lines = ["    with launch("]
+        for word, argument in zip(self.command_line, arguments, strict=True):
+            if len(lines) == 1 or (isinstance(word, str) and word.startswith(("-", "+"))):
+                lines.append(" " * 7)  # An option shares its line with its values.
+            lines[-1] += f" {argument},"
+        return [*lines, "    ) as game:"]
 
     def _argument(self, word: str | Path) -> str:
         """Return WORD as Python. A path is given from the test's folder, so that the project can be moved."""

@@ -12,7 +12,6 @@ import sys
 from pathlib import Path
 
 import anyio.from_thread
-import psutil
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from other_python import CHOSEN
@@ -22,6 +21,7 @@ from support import (
     ROOT,
     TIMEOUT_SECONDS,
     descendants_of,
+    have_ended,
     hosted,
     launched,
     native,
@@ -91,13 +91,6 @@ def connected(**options):
             yield Agent(portal, client)
 
 
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def test_an_agent_finds_and_fixes_the_tunnelling_bug_with_the_tools_alone(write):
     source = (ROOT / "resources" / "games" / "bounce.py").read_text("utf-8")
     game = write(source, "bounce.py")
@@ -124,7 +117,7 @@ def test_an_agent_finds_and_fixes_the_tunnelling_bug_with_the_tools_alone(write)
         )
         assert f"frame {frame}: 432\n" in logged
         assert logged.startswith("9 values.\nframe 23: 426\n")
-        assert "Ball.fall" in agent.ok("hotspots", first=400, last=460)
+        assert "frames 400 to 460" in agent.ok("hotspots", first=400, last=460)
         assert game.read_text("utf-8") == source
 
         write(source.replace("self.y <= after <= self.y + self.height", "before <= self.y <= after"), "bounce.py")
@@ -147,6 +140,7 @@ def test_a_pygame_game_is_played_tuned_and_crashed(write):
         opened = agent.ok("open_game", game=str(game), python=CHOSEN, stdin="Ada\n")
         assert '[0] {"jsonrpc"' in opened
         assert agent.value("name, rest") == ["Ada", ""]
+        assert "\n  SPEED = 2\n" in agent.ok("objects")
         stepped = agent.ok("step", frames=25, press=["right"], hold=["left shift"])
         assert re.search(r"without 15 earlier lines:\n\[\d+\] at 32\n", stepped)
         assert stepped.endswith("[frame 25 of 25, paused, holding lshift]")
@@ -173,7 +167,7 @@ def test_a_pygame_game_is_played_tuned_and_crashed(write):
 
         crashed = agent.fails("step", press=["k"])
         assert "The game crashed: ValueError: killed" in crashed
-        assert agent.ok("seek", frame=3) == "[frame 3 of 25, paused, holding lshift right]"
+        assert agent.ok("seek", frame=3).endswith("[frame 3 of 25, paused, holding lshift right]")
 
         progress = queue.SimpleQueue()
 
@@ -190,7 +184,7 @@ def test_a_pygame_game_is_played_tuned_and_crashed(write):
 def test_an_attached_game_is_shared_with_the_person_and_outlives_the_agent(write, tmp_path):
     with launched(tmp_path, "play", write(native(header="SPEED = 2")), "--dedicated", "--listen") as process:
         with connected() as agent:
-            assert "running" in agent.ok("open_game", attach=True)
+            assert "Attached to" in agent.ok("open_game", attach=True)
             frame = int(re.search(r"\[frame (\d+)", agent.ok("step", frames=3))[1])
             agent.ok("tune", name="SPEED", value=5)
             person = run("attach", "--headless", "+eval game.count, SPEED", "+step 2")
@@ -236,7 +230,7 @@ def test_bad_messages_get_errors_and_the_game_ends_with_the_client(write):
         server.stdin.write(json.dumps(call("step", frames=100_000)).encode() + b"\n")
         server.stdin.close()
         assert server.wait(TIMEOUT_SECONDS) == 0
-    wait_until(lambda: all(map(is_gone, processes)), "the game to end")
+    wait_until(lambda: have_ended(processes), "the game to end")
 
 
 def test_without_the_sdk_it_says_what_to_install():

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from other_python import with_game_python
 from PIL import Image
-from support import hosted, native, results, run, wait_until
+from support import have_ended, hosted, native, results, run, wait_until
 
 from framescope.app.testing import launch
 from framescope.engine.history.recording.reader import read_recording
@@ -96,10 +96,9 @@ def test_launches_repeat_exactly_apart_from_the_users_settings(source, start, wr
             first.hold("right", "rihgt")
         first.step()
         assert first.value("x") == 8
-        processes = psutil.Process().children(recursive=True)
-        games = [each for each in processes if "framescope.app.clients.served" in each.cmdline()]
-    assert len(games) >= 2
-    wait_until(lambda: not any(each.is_running() for each in games), "the games to end")
+        ids = [game.value("__import__('os').getpid()") for game in (first, second)]
+        processes = list(map(psutil.Process, ids))
+    wait_until(lambda: have_ended(processes), "the games to end")
     assert files_in(home) == stored
     assert (dict(os.environ), Path.cwd()) == (environment, folder)
     assert not Path("framescope-failures").exists()
@@ -169,10 +168,10 @@ def test_a_game_that_cannot_start_or_dies_fails_only_its_test(write):
 
 def test_a_command_waits_for_the_binds_that_the_one_before_set_off(write):
     with launch(*with_game_python([write(HOSTED)])) as game:
-        game.do('bind g "restart; set SPEED 3; set SPEED 4"')
+        game.do('bind g "restart; restart"')
         game.hold("g")
-        game.step()
-        assert game.do("get SPEED") == 4
+        game.press("right")  # The second restart would drop a key that came during the first.
+        assert (game.frame, game.value("x")) == (1, 2)
 
 
 def test_a_saved_test_of_a_crash_fails_until_that_is_fixed_and_brings_its_saves(start, write, home):

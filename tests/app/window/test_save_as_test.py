@@ -38,10 +38,11 @@ def test_a_saved_test_fails_on_the_tunnelling_bug_and_passes_once_it_is_fixed(in
     speed.is_included.click()
     app.click(dialog.add_button)
     added = dialog.rows[-1]
-    added.expression.setText("game.ball.y")
-    added.expression.editingFinished.emit()
+    retype(added.expression, "game.ball.y")
+    QTest.keyClick(added.expression, Qt.Key.Key_Return)
     app.wait(added.expected.text)
     assert float(added.expected.text()) == app.ok("eval", "game.ball.y")
+    assert (dialog.focusWidget(), dialog.error.text()) == (added.expected, "")
     added.comparison.setCurrentText("<")
     retype(added.expected, "420")
     retype(lost.expected, "nought")
