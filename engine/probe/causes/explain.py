@@ -13,6 +13,7 @@ from ..cause_report import ExplainRequest, Explanation, LineHit, Read, ReadRole
 from ..objects.type_adapters import bases_of, is_scalar, module_of, name_of, numbers_in
 from ..reload.codebase import Codebase
 from .contents import text_of
+from .inputs import being_handled
 from .reads import FoundRead, reads_of
 from .scan import ScopeFor
 from .statements import Statement, statements_for
@@ -114,7 +115,9 @@ class Explainer(ThreadTrace):
                 listed["subject"] = next(subjects)
                 listed["cvars"] = self._cvar_names(each.chain)
             self._reads.append(listed)
-        if (caller := call.caller) is not None and call.key is not None:
+        if being_handled and (call.caller is None or call.caller.key is None):
+            self._reads.append({**_read("read", call.code.co_name, ""), "input": being_handled[-1]})
+        elif (caller := call.caller) is not None and call.key is not None:
             self._reads.append(
                 {**_read("caller", self.source_line(caller.file, caller.line).strip(), ""), "line": caller.line_hit}
             )

@@ -14,6 +14,8 @@ BUTTON_EVENTS = ["mousedown", "mouseup"]
 Recogniser = Callable[[Any, str, Any], InputRead | None]
 
 recognisers: list[Recogniser] = []
+# The input for which a toolkit is calling the game's handlers just now, innermost last.
+being_handled: list[InputRead] = []
 
 
 def input_read(owner: Any, name: str, argument: Any) -> InputRead | None:

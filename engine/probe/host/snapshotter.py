@@ -131,7 +131,7 @@ class Snapshotter:
             self.drop(number)
 
     def digest(self, held: Roots) -> Digest | None:
-        """Hash the game's state and what is HELD for it, unless it is not parked, or another thread may be changing it."""
+        """Hash the game's state, with what is HELD for it, unless it is not parked or a thread may be changing it."""
         stack = _parked_stack()
         return self._keeper.digest(held, kept_frames(stack)) if stack and self._threads.are_in_step else None
 

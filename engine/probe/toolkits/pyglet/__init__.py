@@ -12,8 +12,10 @@ part is hooked just after it has been imported, and a module here that imports p
     drawables   What such a window draws on: a pbuffer, or a hidden window.
     windows     Chooses the window that is shown, and reports its title and its pointer.
     inputs      Dispatches the engine's input, through `keyboard`, `mouse` and `pads`.
+    input_reads Recognises a read of polled input, for `whoChanged`.
     audio       The audio driver, which reports to the engine's mixer.
     loading     The start-up rows, and the files that images and sounds come from.
     swapping    Swaps a saved image or sound into the game's objects.
+    problems    Shows the checks behind `diagnose` what the game loads and plays.
     state       What the digest of the state covers, and the objects that hash by serial number.
 """

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ...causes.inputs import being_handled
 from ...frame_report import Disposition, EventId, FrameReport, OwnEvent
 from ...protocol import RunFrame
 
@@ -59,7 +60,11 @@ class Inputs:
             if not self._waiting:  # A handler has run a loop of its own.
                 break
             event, event_id = self._waiting.popleft()
-            is_read = self.on_pad(event) if event["kind"].startswith("pad") else self._dispatch_to_window(event)
+            being_handled.append({"kinds": [event["kind"]], "keys": [event["key"]] if "key" in event else []})
+            try:
+                is_read = self.on_pad(event) if event["kind"].startswith("pad") else self._dispatch_to_window(event)
+            finally:
+                being_handled.pop()
             if is_read and event_id is not None:
                 self._dispositions.append((event_id, "read"))
         return count > 0

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ...causes.inputs import recognisers
 from ...draw_report import DrawReport
 from ...frame_request import DrawRequest
 from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
@@ -18,6 +20,7 @@ from ...reload.codebase import Codebase
 from . import displays, state, versions
 from .audio import Audio
 from .hooks import on_import
+from .input_reads import recognise
 from .inputs import Inputs
 from .keyboard import Keyboard
 from .loading import Loading
@@ -53,6 +56,7 @@ class PygletToolkit(Toolkit):
         keyboard = Keyboard()
         for device in (keyboard, Mouse(keyboard)):
             inputs.translators.update(dict.fromkeys(device.kinds, device.translate))
+        recognisers.append(partial(recognise, keyboard))
         pads = Pads(launch["virtual_pads"], launch["uses_real_pads"])
         inputs.on_pad = pads.apply
         loop = Loop(host.lockstep, host.answers, inputs)
