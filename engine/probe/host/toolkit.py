@@ -130,6 +130,9 @@ class Toolkit(Protocol):
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         """Swap a saved image or sound into the game's objects. Raise `AssetError` if it cannot be decoded."""
 
+    def code_reloaded(self) -> None:
+        """Have the library find the methods that a reload has added to the game's classes."""
+
     def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
         """Install the checks behind `diagnose`, with the library's own. None of the game has been imported yet."""
 

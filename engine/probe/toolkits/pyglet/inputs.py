@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from ...causes.inputs import being_handled
@@ -103,6 +105,17 @@ class Inputs:
         finally:
             window._allow_dispatch_event = was_allowed
         return is_read
+
+
+def rebind_handlers(window: Any) -> None:
+    """Replace each of WINDOW's handlers that is one of arcade's empty ones, if its view now overrides that."""
+    for frame in window._event_stack:
+        for name, handler in list(frame.items()):
+            method: Any = handler() if isinstance(handler, weakref.WeakMethod) else None
+            if method is not None and method.__module__ in _IDLE_HANDLERS and method.__name__ == name:
+                now = getattr(method.__self__, name)
+                if now != method and inspect.ismethod(now):
+                    frame[name] = weakref.WeakMethod(now, partial(window._remove_handler, name))
 
 
 def _translate_window_event(window: Any, event: dict[str, Any]) -> list[WindowEvent]:

@@ -159,7 +159,7 @@ def _swap_arcade_image(path: str, data: bytes, earlier: list[bytes]) -> list[str
 def _new_picture(texture: Any, new: Any, olds: list[Any]) -> Any:
     """Return the part of NEW that TEXTURE is to have, if it has that part of one of the OLDS."""
     areas = [(0, 0, *new.size)]
-    if texture.crop_values:
+    if any(texture.crop_values or ()):
         x, y, width, height = texture.crop_values
         areas = [(x, top, x + width, top + height) for top in (y, new.height - y - height)]  # y may point up.
     for area in areas:

@@ -21,7 +21,7 @@ from . import displays, state, versions
 from .audio import Audio
 from .hooks import on_import
 from .input_reads import recognise
-from .inputs import Inputs
+from .inputs import Inputs, rebind_handlers
 from .keyboard import Keyboard
 from .loading import Loading
 from .loop import Loop
@@ -94,6 +94,10 @@ class PygletToolkit(Toolkit):
         from .swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
 
         return swap_asset(question, self._loading, self._audio)
+
+    def code_reloaded(self) -> None:
+        if self._windows.shown is not None:
+            rebind_handlers(self._windows.shown)
 
     def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
         from .problems import pyglet_diagnosis

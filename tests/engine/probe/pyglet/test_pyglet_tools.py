@@ -1,6 +1,5 @@
 """Framescope's tools on pyglet and arcade games: tuning, asking why, stopping at a line, reloading and recordings."""
 
-import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -76,12 +75,15 @@ def test_an_arcade_game_is_tuned_asked_why_and_stopped_at_a_line(start):
 
 
 def test_the_digest_has_the_sprites_and_is_the_same_wherever_the_game_draws(start):
-    def digests(mode, source=WALKER):
+    def digest(mode, source=WALKER):
         rig = start(source, WITH_TOOLKITS, sets=[f"r_gameGL {mode}"])
         rig.ok("step 2")
-        return rig.engine.journal.tables["states"]["2"].split()[1]
+        answers = []
+        rig.engine.game.ask({"kind": "digest"}, answers.append)
+        rig.until(lambda: answers)
+        return answers[0]["value"]["value"]
 
-    assert digests("auto") == digests("window") != digests("window", WALKER.replace("10, 10", "10, 11"))
+    assert digest("auto") == digest("window") != digest("window", WALKER.replace("10, 10", "10, 11"))
 
 
 def test_a_set_of_sprites_has_the_same_order_in_each_run(start):
@@ -214,5 +216,5 @@ def test_the_games_interpreter_needs_no_pygame(start):
 def test_the_stored_recording_of_a_pyglet_game_opens(start):
     folder = ROOT / "tests" / "stored" / "v4" / "recordings"
     recording = read_recording(folder / "pyglet.fsrec")
-    rig = start(textwrap.dedent((folder / "walker_pyglet.py").read_text()), WITH_TOOLKITS, recording=recording)
+    rig = start((folder / "walker_pyglet.py").read_text(), WITH_TOOLKITS, recording=recording)
     assert rig.ok("verify; eval x") == pytest.approx(3 * 16.667)
