@@ -65,7 +65,7 @@ def test_a_640_by_480_game_is_at_full_size_beside_ten_cvars_with_a_loop_and_a_wa
     wait_for_full_size(app)
 
     app.ok("loop")
-    app.ok("pause")
+    app.ok("seek", 4)  # A pause might come at frame 0, which has no picture yet.
     app.window.resize(1366, 704)  # what a title bar and a task bar leave
     app.wait(lambda: app.view.height() < 490)
     wait_for_full_size(app)

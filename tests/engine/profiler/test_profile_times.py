@@ -18,7 +18,7 @@ STALL = """
 import time
 def stall(ms):
     until = time.thread_time() + ms / 1000
-    while time.thread_time() < until: pass
+    while time.thread_time() < until: 7**3000
 """
 
 
@@ -207,7 +207,7 @@ def test_only_a_long_stretch_over_the_budget_is_a_slowdown(times, stretches):
 
 def test_a_stall_at_the_start_of_a_long_frame_is_not_blamed_on_the_usual_work(start):
     header = STALL + "n = 0\ndef work(): stall(40)\n"
-    header += "def save():\n    until = time.thread_time() + 0.036\n    while time.thread_time() < until: pass"
+    header += "def save():\n    until = time.thread_time() + 0.036\n    while time.thread_time() < until: 7**3000"
     rig = start(game_running("n += 1\nif n == 12: save()\nwork()", header).replace("tick(60)", "tick(5)"))
     assert [spike["cause"].split()[0] for spike in rig.ok("step 14; spikes") if spike["frame"] == 12] == ["save"]
 

@@ -18,7 +18,7 @@ STALLS = """
     import gc, time
     def stall(ms):
         until = time.thread_time() + ms / 1000
-        while time.thread_time() < until: pass
+        while time.thread_time() < until: 7**3000
     def autosave():
         until = time.thread_time() + 0.04
         while sum([1 for _ in range(99)]) and time.thread_time() < until: pass

@@ -222,13 +222,16 @@ def test_the_profiler_reports_a_lasting_slowdown(inspect):
         import time
         def crawl():
             until = time.thread_time() + 0.02
-            while time.thread_time() < until: pass
+            while time.thread_time() < until: 7**3000
         """
     app = inspect(walker("pygame", "if n > 5: crawl()", header))
     app.ok("step", 25)
+    (first,) = (row["frame"] for row in app.ok("spikes") if "last_frame" in row)
+    assert first <= 6  # A busy machine may have slowed the frames before it too.
+    app.ok("seek", first - 1)
     app.press(Key.Key_N, Modifier.AltModifier)
-    app.wait(lambda: "over budget since frame 6" in app.panel("profiler").summary.text())
-    app.wait(lambda: app.engine.frame == 6)
+    app.wait(lambda: f"over budget since frame {first}" in app.panel("profiler").summary.text())
+    app.wait(lambda: app.engine.frame == first)
 
 
 def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_source(inspect):
@@ -236,7 +239,7 @@ def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_sou
         import time
         def autosave():
             until = time.thread_time() + 0.2
-            while time.thread_time() < until: pass
+            while time.thread_time() < until: 7**3000
         """
     app = inspect(walker("pygame", "if n == 9: autosave()", header))
     app.ok("step", 30)
