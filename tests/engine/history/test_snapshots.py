@@ -124,7 +124,7 @@ def test_the_clock_events_mixer_screen_and_files_come_back(start):
     looks = walk(rig, 20)
     rig.ok("key a down")
     looks |= walk(rig, 30)
-    assert go_about(rig, looks, (49, 12, 40, 25, 29, 31, 50))["restarts"] == 0
+    assert go_about(rig, looks, (49, 12, 40, 25, 29, 31, 50))["why_restarted"] == ""
     rig.ok("step")
     assert Path("log.txt").read_text() == "x" * 51
 

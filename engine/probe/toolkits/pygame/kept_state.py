@@ -42,7 +42,9 @@ class PygameState:
     surroundings = Surroundings(
         types=pygame_parts,
         packages=("pygame",),
-        is_ours_kept=lambda kind: (kind is Playback or kind.__module__.startswith(_PACKAGE)) and kind not in _CACHES,
+        is_ours_kept=lambda kind: (
+            (kind is Playback or kind.__module__.startswith(_PACKAGE)) and kind not in (*_CACHES, PygameState)
+        ),
         may_be_weakly_held=lambda value: type(value).__name__ == "_Track" or _is_sound(value),
     )
 
