@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .arguments import Arguments, UsageError, parse_arguments
-from .locate import locate
+from .locate import locate, unpack
 from .recordings import choose_seed
 from .relaunch import start_again
 
@@ -61,7 +61,7 @@ def _run(arguments: Arguments, words: list[str]) -> int:
         from .runners.attach import run_attached
 
         return run_attached(arguments)
-    spec = locate(arguments)
+    spec = unpack(locate(arguments))
     seed = choose_seed(arguments)
     start_folder = Path.cwd()
     if not spec.capabilities.has_own_process and os.environ.get("PYTHONHASHSEED") != str(seed):

@@ -19,6 +19,7 @@ from .arguments import Arguments, UsageError
 from .find_toolkit import is_native, package_folder, toolkit_of
 
 _DEMO = "platformer"
+_APP_ENDINGS = (".pyxapp", ".zip")  # pyxel plays both.
 _MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, even one that `import` cannot spell.
 # Where an environment has its interpreter. On Windows, conda's has it at the top.
 _INTERPRETERS = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
@@ -30,6 +31,7 @@ def locate(arguments: Arguments) -> GameSpec:
     cwd = Path(arguments.cwd or ".").absolute()
     if not os.path.isdir(cwd):
         raise UsageError(f"--cwd {arguments.cwd}: there is no such folder.")
+    arguments = _without_pyxels_runner(arguments, cwd)
     script, module, function = _entry_point(arguments, cwd)
     game_folder = script.parent if script else cwd
     python = _interpreter(arguments.python, game_folder)
@@ -37,6 +39,11 @@ def locate(arguments: Arguments) -> GameSpec:
     if entry_file is None and python == Path(sys.executable):
         raise UsageError(_no_module(Launch(cwd, cwd, module, function, arguments.game_arguments)))
     spec = GameSpec("pygame", cwd, python, script, module, function, entry_file, arguments.game_arguments)
+    if script is not None and script.suffix.lower() in _APP_ENDINGS:
+        from .pyxel_apps import check_app
+
+        check_app(script)
+        return spec._replace(kind="pyxel", archive=script)
     if entry_file is not None and not arguments.toolkit and is_native(entry_file):
         if arguments.python and python != Path(sys.executable):
             raise UsageError("--python is for hosted games. A native game runs in Framescope's own interpreter.")
@@ -45,6 +52,28 @@ def locate(arguments: Arguments) -> GameSpec:
     if toolkit in OTHER_TOOLKITS:
         return spec._replace(unsupported_toolkit=OTHER_TOOLKITS[toolkit])
     return spec._replace(kind=cast(GameKind, toolkit))
+
+
+def unpack(spec: GameSpec) -> GameSpec:
+    """Return SPEC ready to run. `locate` leaves an archive as it is, because it is also used only to check a game."""
+    if spec.archive is None:
+        return spec
+    from .pyxel_apps import unpack_app
+
+    return unpack_app(spec, spec.archive)
+
+
+def _without_pyxels_runner(arguments: Arguments, cwd: Path) -> Arguments:
+    """Name the game directly in place of `-m pyxel -- play APP`, `run SCRIPT` or `watch FOLDER SCRIPT`."""
+    match arguments.module, arguments.game_arguments:
+        case "pyxel", ("play", file):
+            ending = ".pyxapp"
+        case "pyxel", ("run", file) | ("watch", _, file):
+            ending = ".py"
+        case _:
+            return arguments
+    game = str(cwd / (file if Path(file).suffix else file + ending))
+    return arguments._replace(game=game, module=None, game_arguments=(), toolkit="pyxel")
 
 
 def _find_toolkit(spec: GameSpec) -> str:

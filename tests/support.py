@@ -23,7 +23,7 @@ from other_python import with_game_python
 from quick import skip_if_quick
 
 from framescope.app.arguments import parse_arguments
-from framescope.app.locate import locate
+from framescope.app.locate import locate, unpack
 from framescope.app.runners.headless_gl import headless_context
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
@@ -77,7 +77,7 @@ class Rig:
             )
             for text in sets
         ]
-        spec = locate(parse_arguments(with_game_python(words)))
+        spec = unpack(locate(parse_arguments(with_game_python(words))))
         if spec.kind != "native":
             skip_if_quick()
         settings = Settings(

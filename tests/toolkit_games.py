@@ -1,6 +1,8 @@
 """Starts games that need OpenGL's libraries, arcade, pyglet or pyxel, which `dev.py test` installs for them."""
 
+import ast
 import os
+import subprocess
 import textwrap
 
 from marks import IS_WINDOWS, IS_WINE
@@ -47,3 +49,21 @@ def arcade_game(body="", window="", header=""):
         + textwrap.indent(textwrap.dedent(body), "    ")
         + f"\ngame = Game(64, 48, {window})\ngame.setup()\narcade.run()\n"
     )
+
+
+def pyxel_game(update="pass", draw="pyxel.cls(1)", header="", options=""):
+    """Return the source of a 64x48 pyxel game whose callbacks have these bodies. It has a list named `log`."""
+    bodies = (textwrap.indent(textwrap.dedent(body).strip("\n"), "    ") for body in (update, draw))
+    return (
+        f"import os, time, pyxel\npyxel.init(64, 48{', ' * bool(options)}{options})\nlog = []\n"
+        + textwrap.dedent(header)
+        + "\ndef update():\n{}\ndef draw():\n{}\npyxel.run(update, draw)\n".format(*bodies)
+    )
+
+
+def run_bare(file):
+    """Run a game with no Framescope and no sound device, and return the Python value that it prints last."""
+    environment = {**os.environ, "SDL_AUDIODRIVER": "none"}
+    done = subprocess.run([TOOLKITS_PYTHON, file], capture_output=True, text=True, env=environment, check=False)
+    assert done.returncode == 0, done.stderr
+    return ast.literal_eval(done.stdout.splitlines()[-1])

@@ -16,7 +16,7 @@ from framescope.engine.probe.host.shutdown import finish_up
 from framescope.engine.session.settings import Owner
 
 from ..arguments import UsageError, parse_arguments
-from ..locate import locate
+from ..locate import locate, unpack
 from ..runners.qt_start import refuse
 from .child import QUIT_TIMEOUT_SECONDS, Order
 from .streams import take_standard_streams
@@ -47,7 +47,7 @@ def main() -> NoReturn:
 
 def _run(order: Order, owner: Owner) -> int:
     arguments = parse_arguments(order.words)
-    spec = locate(arguments)
+    spec = unpack(locate(arguments))
     if arguments.headless:
         from ..runners.headless import run_headless
 

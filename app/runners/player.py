@@ -87,7 +87,7 @@ class Player(QObject):
         position = graphics.cvars.left, graphics.cvars.top
         is_placed = any(cvar.name in self.session.engine.cvars.overrides for cvar in position)
         self.window.apply(
-            graphics.mode.size or game_size,
+            graphics.mode.size or self.window.size_for(game_size, game.window_requests.scale if game else 1),
             (position[0].value, position[1].value) if is_placed else None,
             graphics.mode.fullscreen,
             graphics.mode.vsync or (game is not None and game.wants_vsync),

@@ -19,7 +19,7 @@ MAX_RECENT = 10
 
 
 def _can_be_opened(path: str) -> bool:
-    return os.path.isdir(path) or os.path.splitext(path)[1].lower() in ("", ".py", ".pyw", ".fsrec")
+    return os.path.isdir(path) or os.path.splitext(path)[1].lower() in ("", ".py", ".pyw", ".pyxapp", ".fsrec")
 
 
 class Opener(QObject):
@@ -42,7 +42,7 @@ class Opener(QObject):
         self._current = list(map(str, current.command_line()))
         others = [entry for entry in self._recent if entry[1:] not in (self._current, [])]
         self._recent[:] = [[current.name, *self._current], *others][:MAX_RECENT]
-        self._folder = current.script.parent if current.script else current.cwd
+        self._folder = file.parent if (file := current.archive or current.script) else current.cwd
         for title, *command_line in self._recent:
             game = " ".join(command_line[:2]) if command_line[0] == "-m" else command_line[0]
             action = self.recent_menu.addAction(menu_text(f"{title}  ({game})"))
@@ -54,7 +54,7 @@ class Opener(QObject):
 
     def ask(self) -> None:
         """Open a dialog for choosing a game."""
-        self._ask("Open Game", "Python scripts (*.py *.pyw)")
+        self._ask("Open Game", "Games (*.py *.pyw *.pyxapp)")
 
     def ask_for_recording(self) -> None:
         """Open a dialog for choosing a recording of this game."""

@@ -23,6 +23,7 @@ class GameSpec(NamedTuple):
     arguments: tuple[str, ...] = ()
     unsupported_toolkit: str = ""  # one that it is written for, and that cannot be hosted
     is_checked: bool = False  # whether it is loaded with the checks behind `diagnose`, which cannot be removed
+    archive: Path | None = None  # the file that `script` has been unpacked from
 
     @property
     def capabilities(self) -> Capabilities:
@@ -34,6 +35,8 @@ class GameSpec(NamedTuple):
 
     @property
     def name(self) -> str:
+        if self.archive is not None:
+            return self.archive.stem
         if self.script is None:
             return self.module.rpartition(".")[2]
         return self.script.parent.name if self.script.stem in ("main", "__main__") else self.script.stem
@@ -44,7 +47,7 @@ class GameSpec(NamedTuple):
             return ["-m", self.module, *options]
         words: list[str | Path] = ["-m", self.module]
         if self.script or self.function:
-            words = [self.script or f"{self.module}:{self.function}"]
+            words = [self.archive or self.script or f"{self.module}:{self.function}"]
         words += ["--cwd", self.cwd]
         if self.capabilities.has_own_process and self.python != Path(sys.executable):
             words += ["--python", self.python]

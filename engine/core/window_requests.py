@@ -26,3 +26,4 @@ class WindowRequests:
     warp: tuple[int, int, int] = (0, 0, 0)  # how often it has moved the pointer, and where to last
     icon: Bitmap | None = None
     is_resizable: bool = False
+    scale: int = 1  # how many times the picture's size a standalone window is; 0 for most of the screen

@@ -56,6 +56,8 @@ def updated_window_requests(requests: WindowRequests, report: FrameReport) -> Wi
         )
     if "warp" in report:
         requests = replace(requests, warp=(requests.warp[0] + 1, *report["warp"]))
+    if "window_scale" in report:
+        requests = replace(requests, scale=report["window_scale"])
     if "icon" in report:
         requests = replace(requests, icon=_bitmap(report["icon"], (0, 0)))
     if "cursor" in report:

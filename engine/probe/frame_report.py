@@ -198,6 +198,7 @@ class FrameReport(_FrameReport, total=False):
     warp: tuple[int, int]  # where the game has moved the pointer to
     cursor: ImageCursor | int  # A number is one of SDL's system cursors.
     icon: Image
+    window_scale: int  # how many times the picture's size its own window should be; 0 for most of the screen
     renderer: str  # the name and version of the OpenGL driver that the game has begun to draw with
     wants_line: int  # the number of the line of input that a thread is waiting for
     has_open_resources: bool  # whether the game holds a connection, a program or a database that a replay cannot have

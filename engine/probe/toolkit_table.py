@@ -46,7 +46,7 @@ TOOLKITS = {
     ),
     "pyglet": ToolkitEntry("pyglet", _SDL_UNSEEN, None, ("window.flip",), _PYGLET_MISSING_FILES, has_own_loop=True),
     "arcade": ToolkitEntry("arcade", _SDL_UNSEEN, None, ("window.flip",), _PYGLET_MISSING_FILES, has_own_loop=True),
-    "pyxel": ToolkitEntry("pyxel", _SDL_UNSEEN),
+    "pyxel": ToolkitEntry("pyxel", _SDL_UNSEEN, missing_file_patterns=(r"Failed to open file '(.+)'",)),
 }
 
 # The top-level modules of the game libraries that cannot be hosted, with the names that users know them by.

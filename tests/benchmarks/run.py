@@ -21,6 +21,7 @@ from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from hotspots_probe import hotspots
 from lines_probe import lines
 from problems_probe import diagnose_times
+from pyxel_probe import pyxel
 from replay_probe import FRAMES, keeping_costs, replay_times
 from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
 from sprites import sprites
@@ -241,6 +242,7 @@ def main():
     benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
     benchmarks["opengl"] = lambda: opengl(report)
+    benchmarks["pyxel"] = lambda: pyxel(report)
     benchmarks["problems"] = problems
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):

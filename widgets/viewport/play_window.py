@@ -13,6 +13,7 @@ from .game_view import GameView
 from .pointer import as_pixmap
 
 _SETTLE_MS = 300
+_SHARE_OF_SCREEN = 0.75
 
 
 def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
@@ -46,6 +47,13 @@ class PlayWindow(QWidget):
         self.setWindowIcon(icon("framescope", ""))
         self.setMinimumSize(64, 48)
         stack(self, self.view, grows=self.view)
+
+    def size_for(self, picture: tuple[int, int], scale: int) -> tuple[int, int]:
+        """Return the window's size for a PICTURE at SCALE. At 0 it is scaled to fill most of the screen."""
+        width, height = picture
+        room = self.screen().size()
+        scale = scale or max(1, int(min(room.width() / width, room.height() / height) * _SHARE_OF_SCREEN))
+        return width * scale, height * scale
 
     def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
         """Set the window's mode. With no POSITION it is centred. If the size is as before, the user's own stays."""

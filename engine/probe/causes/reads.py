@@ -91,7 +91,7 @@ class _ReadFinder(ast.NodeVisitor):
         return not is_code(value) and not is_constant and chain.text not in ("self", "cls")
 
     def _input_of(self, node: ast.expr) -> FoundRead | None:
-        """Recognise `owner.name`, `owner[argument]`, `owner.name(argument)` and `owner.name()[argument]`."""
+        """Recognise `owner.name`, `owner[argument]`, `owner(argument)`, `owner.name(argument)` and the like."""
         whole = node
         argument = None
         if isinstance(node, ast.Subscript):
@@ -100,7 +100,11 @@ class _ReadFinder(ast.NodeVisitor):
         if isinstance(node, ast.Call):
             argument = self._key_of(node.args[0]) if node.args else argument
             node = node.func
-        if not isinstance(node, ast.Attribute | ast.Subscript) or (owner := self._chain_of(node.value)) is None:
+        if isinstance(node, ast.Attribute | ast.Subscript):
+            owner = self._chain_of(node.value)
+        else:
+            owner = self._chain_of(node) if isinstance(whole, ast.Call) else None
+        if owner is None:
             return None
         read = input_read(owner.values[-1], getattr(node, "attr", ""), None if argument is MISSING else argument)
         return read and FoundRead(ast.unparse(whole), "", None, read)

@@ -7,6 +7,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CoroutineType, ModuleType
@@ -16,8 +17,17 @@ from .. import protocol
 from ..toolkit_table import TOOLKITS
 from ..tunables.tunables import Tunables
 from .launch_advice import Launch, missing_module_advice
+from .shutdown import finish_up
 from .toolkit import Toolkit
 from .unsupported import LaunchError, note_launch
+
+
+class Rerun(BaseException):
+    """A toolkit raises this to run the game again from its first line, within the same process and the same frame."""
+
+    def __init__(self, reset_toolkit: Callable[[], None]) -> None:
+        super().__init__()
+        self.reset_toolkit = reset_toolkit
 
 
 class Entry:
@@ -32,6 +42,26 @@ class Entry:
 
     def run(self) -> None:
         """Run the game until its main code returns."""
+        search_path = list(sys.path)
+        while True:
+            try:
+                self._run_once()
+                return
+            except Rerun as rerun:
+                finish_up()
+                rerun.reset_toolkit()
+            self._unload_game()
+            self._tunables.begin_again()
+            sys.path[:] = search_path
+            os.chdir(self._cwd)
+
+    def _unload_game(self) -> None:
+        own = {id(module.namespace) for module in self._tunables.codebase.modules}
+        for name, module in list(sys.modules.items()):
+            if type(module) is ModuleType and id(vars(module)) in own:
+                del sys.modules[name]
+
+    def _run_once(self) -> None:
         script = self._request["script"]
         module = self._request["module"]
         function = self._request["function"]

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 from ..debugging.breakpoint_hook import BreakpointHook
 from ..debugging.line_tracer import stack_of
@@ -45,7 +45,7 @@ from .startup_log import StartupLog
 from .system import System
 from .toolkit import HostServices, Toolkit, ToolkitLoader
 from .typed_input import TypedInput
-from .unsupported import ToolkitGuard
+from .unsupported import LaunchError, ToolkitGuard
 
 _THREADS_TIMEOUT_SECONDS = 2
 
@@ -78,11 +78,9 @@ class Host:
         toolkit = self._load_toolkit()
         if toolkit is None:
             return
-        server = self._set_up(toolkit)
+        self._set_up(toolkit)
         self._system.wire.send({"kind": "hello", "library": toolkit.version, "python": sys.version.split()[0]})
         self._play()
-        message = server.serve()  # `eval` and `get` still work on what the game has left behind.
-        raise ProtocolError(f"the game got `{message['kind']}` after it had ended")
 
     def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         namespace = self._entry.namespace
@@ -129,6 +127,9 @@ class Host:
         entry = TOOLKITS[name]
         try:
             toolkit_class = self._startup.timed(f"import {name}", self._loaders[name], lambda loaded: loaded.version)
+        except LaunchError as error:
+            self._system.wire.send({"kind": "refused", "reason": str(error)})
+            return None
         except ImportError as error:
             reason = (
                 f"{sys.executable} cannot import {name} ({error}). Install it with `{sys.executable} -m pip install "
@@ -146,10 +147,11 @@ class Host:
                 self._engine.music_length,
                 assets,
                 self._threads.answers,
+                self._end_game,
             )
         )
 
-    def _set_up(self, toolkit: Toolkit) -> Server:
+    def _set_up(self, toolkit: Toolkit) -> None:
         """Install the remaining hooks, and build the parts that need the toolkit."""
         self._toolkit = toolkit
         self._make_deterministic()
@@ -184,7 +186,6 @@ class Host:
         threading.excepthook = self._crashes.thread_failed
         self._entry: Entry = Entry(self._launch, tunables, toolkit)
         self._startup.watch_imports(tunables.is_own)
-        return server
 
     def _new_snapshotter(self, tunables: Tunables) -> Snapshotter:
         kept = [self._lockstep, self._entropy, self._stdin.kept_state(), self._assets.kept_state()]
@@ -213,12 +214,21 @@ class Host:
         data.install(self._sandbox.patches)
         return tunables
 
-    def _play(self) -> None:
-        """Run the game's code, do what the interpreter would as it exits, and send the last report."""
+    def _play(self) -> NoReturn:
+        """Run the game's code to its end."""
         self._frames.begin_loading(self._launch["request"])
         try:
             self._entry.run()
         except BaseException as error:
+            self._crashes.record(error)
+        self._end_game()
+
+    def _end_game(self, error: BaseException | None = None) -> NoReturn:
+        """Do what the interpreter would as it exits, send the last report, and stay to answer the engine.
+
+        ERROR is what has ended the game, if that has not been recorded.
+        """
+        if error is not None:
             self._crashes.record(error)
         self._frames.stop_measuring()
         self._wait_for_loop_thread()
@@ -231,6 +241,9 @@ class Host:
         if self._is_games_fork:
             os._exit(0 if self._crashes.crash is None else 1)
         self._frames.report_end(self._crashes.crash)
+        assert self._server is not None
+        message = self._server.serve()  # `eval` and `get` still work on what the game has left behind.
+        raise ProtocolError(f"the game got `{message['kind']}` after it had ended")
 
     def _wait_for_loop_thread(self) -> None:
         """Wait for the game's loop if the script has started it in another thread, and then ended."""

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from types import CodeType, ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Protocol
 
 from ..frame_report import FrameReport
 from ..frame_request import DrawRequest
@@ -42,6 +42,7 @@ class HostServices(NamedTuple):
     music_length: Callable[[str], float | None]  # of a file in base 64; None if the engine cannot stream it
     assets: AssetFiles  # Each load of an image or a sound is reported here.
     answers: Answers  # It journals when the events that other threads post reach the loop.
+    end_game: Callable[[BaseException], NoReturn]  # for a library that exits on the spot, with no handler run
 
 
 class ToolkitState(Protocol):

@@ -13,7 +13,11 @@ from ..toolkit_table import OTHER_TOOLKITS, not_supported
 from .launch_advice import Launch, launch_advice
 
 # The modules that lead to a window, with their toolkits. Other parts, such as pyglet's audio, do no harm.
-_HOSTED_WINDOWS = {"pyglet.window": "pyglet", "arcade.application": "arcade", "pyxel.pyxel_binding": "pyxel"}
+_HOSTED_WINDOWS = {
+    "pyglet.window": "pyglet",
+    "arcade.application": "arcade",
+    **{f"pyxel.pyxel_{name}": "pyxel" for name in ("binding", "wrapper", "extension")},  # the newest version's first
+}
 _OTHER_WINDOWS = ("direct.showbase.ShowBase", "ursina.main", "raylib.version", "glfw.library", "kivy.core.window")
 
 _launch: Launch | None = None

@@ -24,6 +24,15 @@ def _load_pyglet(name: str) -> type[Toolkit]:
     return load(name)
 
 
+def _load_pyxel() -> type[Toolkit]:
+    from .pyxel.version import require_supported_version
+
+    require_supported_version()
+    from .pyxel.toolkit import PyxelToolkit
+
+    return PyxelToolkit
+
+
 def _install_pygame_adapters(_: ModuleType) -> None:
     from .pygame import input_reads, views
 
@@ -36,6 +45,7 @@ LOADERS: dict[str, ToolkitLoader] = {
     "pygame": _load_pygame,
     "pyglet": partial(_load_pyglet, "pyglet"),
     "arcade": partial(_load_pyglet, "arcade"),
+    "pyxel": _load_pyxel,
 }
 
 

@@ -57,6 +57,7 @@ class Tunables:
         self._modules: list[TunedModule] = []
         self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
+        self._ended_modules = 0  # how many of the first modules are from before the game started itself again
         self._defaults = Defaults()
         self._compiling = RLock()  # A module's hooks name it by its index, and two threads may import at once.
         numbers = Numbers(has_constants=True)
@@ -74,12 +75,20 @@ class Tunables:
         """Return whether FILENAME is the game's own code."""
         return is_games_own(filename, self.entry_file)
 
+    def begin_again(self) -> None:
+        """Take note that the game is about to run from its first line again. It keeps its code and its tuned values."""
+        self._ended_modules = len(self._modules)
+
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
         """Instrument and register one of the game's modules, and return its code."""
-        reloads_itself = self.is_live() and any(
-            loaded.file == filename and loaded.name == module for loaded in self.codebase.modules
-        )
-        if not reloads_itself:
+        earlier = [
+            index
+            for index, loaded in enumerate(self.codebase.modules)
+            if loaded.file == filename and loaded.name == module
+        ]
+        if earlier and earlier[-1] < self._ended_modules:
+            source = self.codebase.modules[earlier[-1]].source
+        elif not (earlier and self.is_live()):  # If it is, the game is reloading the module by itself.
             source = self.codebase.source_to_compile(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         with self._compiling:
@@ -197,7 +206,11 @@ class Tunables:
                 first.twin = tunable
             else:
                 self._tunables[declaration.name] = tunable
-            if tunable.default is not None and declaration.name in self._overridden:
+            if self._ended_modules and first is not None:  # The engine's starting value is that of frame 0.
+                if first.tuned is not None and tunable.default is not None:
+                    tunable.tuned = first.tuned
+                    namespace[declaration.attribute] = _rebuild(old, first.tuned)
+            elif tunable.default is not None and declaration.name in self._overridden:
                 starting = self._overrides.starting_value(_describe(tunable, tunable.default))
                 namespace[declaration.attribute] = _rebuild(old, starting)
                 tunable.tuned = self._plain(namespace[declaration.attribute], is_known=True)

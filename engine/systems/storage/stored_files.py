@@ -32,7 +32,7 @@ def game_identity(spec: GameSpec) -> str:
 
     The name lets an installed game's settings survive a reinstall.
     """
-    file = spec.entry_file
+    file = spec.archive or spec.entry_file
     if file is not None and file.resolve().is_relative_to(resources.FOLDER):
         return "bundled:" + file.resolve().relative_to(resources.FOLDER).as_posix()
     if spec.module and (file is None or is_installed(str(file))):

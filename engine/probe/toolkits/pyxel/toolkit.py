@@ -1,0 +1,120 @@
+"""The `Toolkit` for pyxel."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pyxel
+
+from ...frame_report import FrameReport
+from ...frame_request import DrawRequest
+from ...host.real_pads import RealPads
+from ...host.toolkit import HostServices, ScriptRunner, Toolkit
+from ...objects.scope import Scope
+from ...probe import Capture
+from ...protocol import PictureUse, RunFrame
+from ...questions import AssetQuestion, AssetResult
+from ...reload.codebase import Codebase
+from . import views
+from .assets import Assets
+from .banks import FirstBanks
+from .canvases import Canvases
+from .channels import Channels
+from .display import Display
+from .files import Files
+from .input import Input
+from .kept_state import PyxelState
+from .loop import Loop
+from .randomness import Randomness
+from .screencast import Screencast
+from .sounds import Sounds
+from .views import PyxelScreen, Root
+
+if TYPE_CHECKING:
+    from ...problems.diagnosis import Diagnosis
+
+
+class PyxelToolkit(Toolkit):
+    """Replaces pyxel's loop, window, input and sound."""
+
+    sequence_types = ()
+    version = f"pyxel {pyxel.VERSION}"
+
+    def __init__(self, host: HostServices) -> None:
+        self._frame = 0
+        self._canvases = Canvases()
+        self._input = Input()
+        self._randomness = Randomness(host.launch["seed"])
+        files = Files(host)
+        self._sounds = Sounds(files)
+        self._assets = Assets(files, self._canvases, self._sounds)
+        self._channels = Channels(host, self._sounds)
+        display = Display(host.pixels, self._canvases)
+        screencast = Screencast(files)
+        loop = Loop(host, display, self._input, screencast)
+        loop.on_reset.append(self._reset)
+        self.reporters = [loop.report, display.report, self._input.report, self._channels.report, host.assets.report]
+        if host.launch["uses_real_pads"]:
+            self._real_pads = RealPads(first_number=host.launch["virtual_pads"])
+            self.reporters.append(self._report_pads)
+        self._root = Root(self._canvases.cameras)
+        views.install()
+        views.expose_banks()
+        self._first_banks = FirstBanks()
+        hooks = [display, self._input, self._channels, screencast]
+        self.state = PyxelState(
+            loop, hooks, self._randomness, [self._canvases, self._sounds, self._assets], self._first_banks
+        )
+
+    def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
+        return None
+
+    def deliver_input(self, frame: RunFrame) -> None:
+        self._frame = frame["number"]
+        self._randomness.frame_began(self._frame)
+        self._canvases.frame_began()
+        self._input.expect(frame)
+
+    def use_pictures(self, use: PictureUse) -> None:
+        pass  # They are too small for it to matter.
+
+    def held_objects(self) -> dict[str, object]:
+        return {"_pyxel": self._root}
+
+    def screen(self) -> PyxelScreen:
+        return PyxelScreen()
+
+    def screen_buffer(self) -> memoryview | None:
+        return None
+
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
+        from .capture import DrawCapture  # Most runs capture nothing, and start sooner without it.
+
+        return DrawCapture(request, scope, self._canvases)
+
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        return self._assets.swap(question)
+
+    def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
+        from .problems import pyxel_diagnosis
+
+        return pyxel_diagnosis(codebase)
+
+    def why_fork_is_unsafe(self) -> str:
+        return ""  # pyxel has no window, no sound device and no threads here.
+
+    def after_fork(self) -> None:
+        pass
+
+    def _report_pads(self, report: FrameReport) -> None:
+        if changes := self._real_pads.take_changes():
+            report["pads"] = changes
+
+    def _reset(self) -> None:
+        """Make pyxel as a new process has it."""
+        self._canvases.restore(([], {}))
+        self._first_banks.restore()
+        self._assets.restore()
+        self._channels.reset()
+        self._input.reset()
+        self._randomness.reset(self._frame)
