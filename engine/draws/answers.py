@@ -100,6 +100,9 @@ def _call(row: dict[str, Any], stack: int) -> CallView:
         sprites=row.get("count"),
         batch=row.get("batch"),
         batch_reason=row.get("batch_reason", ""),
+        via=row.get("via", ""),
+        pixels=row.get("pixels"),
+        error=row.get("error", ""),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.commands.registry import Expression, command
 from ..core.engine import Engine
-from ..core.errors import CommandError
+from ..core.errors import CommandError, counted
 from ..core.jobs import Job
 from ..debugger.selection import Selection
 from ..probe.objects.paths import PathError, parse_path
@@ -42,7 +42,11 @@ def _sites(stack: list[Row]) -> str:
 def _call(row: Row) -> str:
     if "detail" in row:
         return str(row["detail"])
-    notes = []
+    notes = [f"by {row['via']}"] if "via" in row else []
+    if row.get("pixels") is not None:
+        notes.append(f"{counted(row['pixels'], 'pixel')} changed")
+    if "error" in row:
+        notes.append(row["error"])
     if row["target"] != "screen":
         notes.append(f"on {row['target']}")
     if "after_present" in row:
@@ -107,7 +111,7 @@ class DrawCommands:
 
         return textures_of((yield from self._captures.take()).frame)
 
-    @command("batches", show=_listing(_batch, "none: only a native game's drawing goes through GL"))
+    @command("batches", show=_listing(_batch, "none: only a native game has these. `draws` lists an OpenGL game's"))
     def batches(self) -> Job[list[Row]]:
         """List a native game's GL draws in this frame, and why each could not join the one before."""
         return (yield from self._captures.take()).frame.batches

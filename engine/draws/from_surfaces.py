@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from ..probe.draw_report import CallRecord, Size, SurfaceDraws
+from ..probe.transform import Transform
 from .model import Access, Area, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
 
 _CACHED_FRAGMENTS = 128
@@ -21,6 +22,8 @@ def frame_of(report: SurfaceDraws) -> FrameCapture:
             partial(reader.pixels, surface["base"], surface["size"]),
             surface["base"] is not None,
             surface["is_read_first"],
+            surface.get("name", ""),
+            [Transform(*space) for space in surface.get("spaces", [()])],
         )
         for surface in report["surfaces"]
     ]
@@ -36,6 +39,8 @@ def frame_of(report: SurfaceDraws) -> FrameCapture:
     ]
     presents = [(count, None if area is None else Area(*area)) for count, area in report["presents"]]
     frame = FrameCapture(calls, surfaces, report["screen"], report["shown"], textures, presents)
+    for index, records in report.get("parts", ()):
+        frame.parts[index] = tuple(reader.call(index + 1, record) for record in records)
     frame.work = report["work"]
     frame.owners = report["owners"]
     frame.dots = report["dots"]
@@ -77,6 +82,8 @@ class _Reader:
             lambda: ink() if area else None,
             record.get("texture"),
             SurfaceLink(record["source"], tuple(record["back"])) if "source" in record else None,
+            record.get("notes", {}),
+            record.get("may_hide", False),
         )
 
     def _read(self, blob: int, size: Size) -> Pixels:
@@ -85,7 +92,8 @@ class _Reader:
 
     def _ink_of(self, record: CallRecord, area: Area) -> Fragment:
         if "image" in record:
-            return self._ink(record["image"], tuple(record.get("color", ())))
+            ink = self._ink(record["image"], tuple(record.get("color", ())))
+            return ink._replace(hides=False) if record.get("may_hide") else ink
         return Fragment.solid(record["color"], area.width, area.height)
 
     def _make_ink(self, index: int, color: tuple[int, ...]) -> Fragment:
@@ -94,6 +102,9 @@ class _Reader:
         whole = Fragment.solid(color or (0, 0, 0, 0), *image["size"])
         if image["how"] == "mask":
             return Fragment(whole.color, pixels[..., 0])
+        if image["how"] == "change":
+            hides = True if image["opaque"] is None else self._read(image["opaque"], image["size"])[..., 0] > 0
+            return Fragment(pixels, pixels[..., 3], hides)
         if image["how"] == "copy":
             if image["before"] is None:
                 return Fragment(pixels, whole.cover)
@@ -112,6 +123,8 @@ class _Reader:
 
     def _fault(self, record: CallRecord) -> tuple[str, str] | None:
         """Return a verdict and its detail if the call could leave no mark anywhere."""
+        if "fault" in record:
+            return record["fault"][0], record["fault"][1]
         if min(record["rect"][2:]) <= 0:
             return "zero size", "has a size of {2}x{3}".format(*record["rect"])
         if record.get("color", [255])[-1] == 0:

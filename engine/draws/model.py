@@ -16,6 +16,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ..probe.draw_report import Attribution, AttributionFailure, DrawOwners, StackLine, UnlistedPixels, WorkRecord
+from ..probe.transform import Transform
 
 MAX_CALLS = 50_000
 
@@ -54,7 +55,7 @@ class Fragment(NamedTuple):
 
     color: Pixels  # rows of RGBA
     cover: Pixels
-    hides: bool = True  # whether full cover leaves no trace of what was there, as it may when colours are added
+    hides: bool | Mask = True  # whether full cover leaves no trace of what was there, as it may when colours are added
 
     @classmethod
     def solid(cls, rgba: Iterable[int], width: int, height: int, cover: int = 255) -> "Fragment":
@@ -73,9 +74,9 @@ class PlacedFragment(NamedTuple):
         if (both := self.area & area) == self.area:
             return self
         part = both.within(self.area)
-        return (
-            PlacedFragment(both, Fragment(self.ink.color[part], self.ink.cover[part], self.ink.hides)) if both else None
-        )
+        color, cover, hides = self.ink
+        ink = Fragment(color[part], cover[part], hides if isinstance(hides, bool) else hides[part])
+        return PlacedFragment(both, ink) if both else None
 
 
 class SurfaceLink(NamedTuple):
@@ -116,6 +117,7 @@ class DrawCall:
     texture: int | None = None
     link: SurfaceLink | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
+    may_hide: bool = False  # It is blended, and how much shows through it is not known.
 
     @property
     def file(self) -> str:
@@ -131,7 +133,7 @@ class DrawCall:
             yield from filter(None, (stamp.cut(area) for stamp in self.stamp(area)))
 
     def __str__(self) -> str:
-        return f"call {self.number} ({self.kind} at {os.path.basename(self.file)}:{self.line})"
+        return f"call {self.number} ({self.notes.get('via', self.kind)} at {os.path.basename(self.file)}:{self.line})"
 
 
 class Surface(NamedTuple):
@@ -141,6 +143,8 @@ class Surface(NamedTuple):
     base: Callable[[], Pixels | None] = lambda: None  # as it was before the frame first drew on it
     is_known: bool = True  # False if that is taken to be black only for want of knowing
     is_read_first: bool = False  # The frame copied from it before drawing on it.
+    name: str = ""
+    spaces: Sequence[Transform] = (Transform(),)  # the maps to its pixels from the units that a game may count in
 
 
 class Access(NamedTuple):
@@ -248,7 +252,9 @@ class FrameCapture:
         return row | call.notes
 
     def name_of(self, surface: int) -> str:
-        return "screen" if surface == self.screen else "a {2}x{3} surface".format(*self.surfaces[surface].area)
+        if surface == self.screen:
+            return "screen"
+        return self.surfaces[surface].name or "a {2}x{3} surface".format(*self.surfaces[surface].area)
 
     def touching(self, x: int, y: int, count: int | None = None) -> list[DrawCall]:
         """Return those of the first COUNT calls that made a pixel of the screen, from the bottom up.

@@ -30,6 +30,9 @@ class CallView(NamedTuple):
     sprites: int | None = None  # how many, if it drew many at once
     batch: int | None = None
     batch_reason: str = ""  # why it begins its batch, if it does
+    via: str = ""  # the library's function that the game called, if that is not the draw itself
+    pixels: int | None = None  # that it changed, if they were counted
+    error: str = ""  # OpenGL's
 
 
 class TextureView(NamedTuple):

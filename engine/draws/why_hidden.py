@@ -19,6 +19,8 @@ _MARGIN = 4  # pixels round an object
 _BACKDROP = 4  # times an object's area
 # Of an object's several calls, the one whose verdict comes first here decides.
 _FURTHEST = ("visible", "not known", "covered", "never shown", "clipped", "off screen")
+# These faults in one of an object's calls leave it visible. An empty bar or caption is no mistake, for one.
+_HARMLESS = ("zero size", "not known", "off screen", "clipped", "covered")
 _ADJECTIVES = {"blank image": "blank", "zero size": "of zero size", "not known": "in doubt"}
 
 
@@ -80,7 +82,7 @@ def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, c
         return best
     every = [*calls, *_calls_at(frame, frame.attribution["lesser"])]
     faulty = [_verdict_on(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
-    faulty = [judged for judged in faulty if judged.verdict != "zero size"]  # An empty bar or caption is no fault.
+    faulty = [judged for judged in faulty if judged.verdict not in _HARMLESS]
     others = [judged for judged in verdicts if judged.verdict != "visible" and judged not in faulty]
     for judged in [*faulty, *others][:_MAX_NOTES]:
         adjective = _ADJECTIVES.get(judged.verdict, judged.verdict)
@@ -113,6 +115,8 @@ def _undrawn(frame: FrameCapture, evidence: Evidence) -> Verdict:
     """Judge an object that has no calls. It is "never drawn" only if nothing else could have put it there."""
     attribution = frame.attribution
     assert attribution is not None
+    if "absence" in attribution:
+        return Verdict(*attribution["absence"])
     area = None if attribution["place"] is None else Area(*map(math.floor, attribution["place"]))
     over = [] if area is None else frame.touching(area.x + area.width // 2, area.y + area.height // 2)[-1:]
     is_in_backdrop = bool(over) and _is_backdrop(over[0], area)
@@ -232,8 +236,7 @@ def _why_it_missed(frame: FrameCapture, call: DrawCall, area: Area) -> tuple[str
 def _covered_by(call: DrawCall, area: Area, least: int) -> Mask:
     mask = np.zeros((area.height, area.width), bool)
     for part, ink in call.stamps(area):
-        if ink.hides or least == 1:
-            mask[part.within(area)] |= ink.cover >= least
+        mask[part.within(area)] |= (ink.cover >= least) & (least == 1 or ink.hides)
     return mask
 
 
@@ -313,6 +316,20 @@ def _is_presented_early(frame: FrameCapture, call: DrawCall, area: Area) -> bool
     return bool(counts) and call.number <= counts[-1] < frame.shown
 
 
+def _doubt_about_blending(frame: FrameCapture, call: DrawCall, pieces: list[_Piece]) -> str:
+    """Return why CALL may be covered after all, if later calls of unknown opacity have changed all its PIECES."""
+    later = [*frame.parts.get(call.number - 1, ())[1:], *frame.calls[call.number : frame.shown]]
+    blended = [other for other in later if other.may_hide and other.link is None and other.surface == frame.screen]
+    over = [other for other in blended if any(other.reach & piece.area for piece in pieces)]
+    for piece in pieces:
+        mask = piece.mask.copy()
+        for other in over:
+            mask &= ~_covered_by(other, piece.area, 1)
+        if mask.any():
+            return ""
+    return f"{over[-1]} is blended over all of {call}, and may or may not let it show through" if over else ""
+
+
 def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces: list[_Piece], is_shown: bool) -> str:
     """Return why following the calls may not show what became of CALL, of which PIECES are left, or ""."""
     if frame.hidden_by and call.surface != frame.screen:
@@ -322,7 +339,7 @@ def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces
         if access.surface in surfaces and access.after >= call.number and (access.may_write or not is_shown):
             return f"{call} draws on a surface that then goes through {access.what}, which a capture cannot follow"
     if is_shown:
-        return ""
+        return _doubt_about_blending(frame, call, [piece for piece in pieces if piece.surface == frame.screen])
     there = frame.on_screen(call.surface, call.reach, call.number)
     later_there = [later for later in frame.calls[call.number : frame.shown] if later.surface == call.surface]
     if culprit := evidence.unseen_drawing(there):

@@ -83,6 +83,7 @@ class HostedGame(GameLibrary):
         self._screen = HostedScreen()
         self._published: SharedPicture | None = None
         self._startup: dict[str, Step] = {}
+        self._warnings: set[tuple[int, str]] = set()  # that have been logged, each with its run
         self._facts = {"kind": spec.kind, "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
         self._stop: LineStop | None = None
         self._outcome: Outcome | None = None  # one that the process had no part in, which `poll` has yet to return
@@ -545,6 +546,10 @@ class HostedGame(GameLibrary):
         if "renderer" in report:
             self.renderer = self._facts["renderer"] = report["renderer"]
             engine.replay.note_renderer(self.renderer)
+        for warning in report.get("warnings", ()):
+            if (engine.run, warning) not in self._warnings:  # A replay gives it again.
+                self._warnings.add((engine.run, warning))
+                engine.log.warning(warning)
         if "warp" in report:
             engine.events.pointer = (report["warp"][0], report["warp"][1])
         if "pads" in report:

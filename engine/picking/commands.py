@@ -28,7 +28,7 @@ class PickCommands:
         selection = self._selection
         self._engine.require_game()
         pixel = math.floor(min(max(-1, x), 1 << 20)), math.floor(min(max(-1, y), 1 << 20))
-        scene, why_unknown = yield from self._measurer.capture()
+        scene, why_unknown = yield from self._measurer.capture(is_for_pick=True)
         self._measurer.publish()
         by_bounds = yield from self._engine.require_game().answer_to(
             {"kind": "pick", "x": x, "y": y, "view": selection.view_of(""), "is_drawing_known": scene is not None}

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..probe.draw_report import Owner, Position, ViewVariable
+from ..probe.transform import Transform
 from ..probe.view_rules import AxisRule, Four, Term, Tracking, ViewRule
 
 _ZOOM_NAME = re.compile(r"zoom|scale", re.IGNORECASE)
@@ -55,6 +56,19 @@ class Sighting(NamedTuple):
     rect: Sequence[float]  # on that surface
     on_screen: Four
     canvas: tuple[AxisRule, AxisRule]  # from that surface to the screen
+    unit: float = 1  # of the world, in pixels of the surface, where that is not left to a zoom
+
+    def in_space(self, space: Transform) -> "Sighting":
+        """Return it as seen by a game whose units SPACE maps to the surface's pixels. Its y may point up."""
+        if space == Transform():
+            return self
+        unit = abs(space.scale_y)
+        scaled = space._replace(scale_x=space.scale_x / unit, scale_y=space.scale_y / unit)
+        x, y = (
+            AxisRule(scale=rule["scale"] * scale, shift=rule["shift"] + rule["scale"] * shift, terms=rule["terms"])
+            for rule, scale, shift in zip(self.canvas, scaled[:2], scaled[2:], strict=True)
+        )
+        return self._replace(rect=scaled.rect_to_world(self.rect), canvas=(x, y), unit=unit)
 
 
 class Fit(NamedTuple):
@@ -112,6 +126,8 @@ class Fitter:
 
     def _zooms(self, sighting: Sighting) -> list[_Zoom]:
         """Return the factors that the position may have been multiplied by, such as the size of a grid's cell."""
+        if sighting.unit != 1:
+            return [_Zoom(sighting.unit, "", _ZOOMED)]
         zooms = []
         for index, _ in sighting.owner["uses"]:
             variable = self._variables[index]
@@ -166,6 +182,20 @@ class Fitter:
                         centre = sighting.surface_size[axis] / 2
                         centred_cost = min(base, _ONLY_GIVEN) + _CENTRED
                         yield camera._replace(cost=centred_cost, centre=centre, needs_witness=index not in uses)
+
+
+def known_fit(sighting: Sighting, rule: ViewRule, cost: float) -> Fit:
+    """Return the fit of an object whose library has told the RULE from the world to its surface."""
+    axes = []
+    for own, canvas in zip((rule["x"], rule["y"]), sighting.canvas, strict=True):
+        scale = canvas["scale"]
+        terms: list[Term] = [{**term, "weight": term["weight"] * scale} for term in own["terms"]]
+        shift = own["shift"] * scale + canvas["shift"]
+        axes.append(AxisRule(scale=own["scale"] * scale, shift=shift, terms=[*terms, *canvas["terms"]]))
+    whole = ViewRule(x=axes[0], y=axes[1], zoom=rule["zoom"])
+    return Fit(
+        cost, {"anchor": sighting.owner["positions"][0]["anchor"], "margins": (0, 0, 0, 0), "rule": whole}, sighting
+    )
 
 
 def _cost_of(variable: ViewVariable, is_direct: bool | None) -> float:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .scene import Scene
 
 MAX_FRAMES_FROM_START = 600  # that are replayed for a pick, in a game that has no checkpoints
+# The same for a click in a game that draws with OpenGL. It has no checkpoints on a GPU, and its rects may say nothing.
+MAX_GL_FRAMES_FROM_START = 18_000
 
 _FRAMES_TRUSTED = 30  # Further from the measured frame, a paused game is measured again.
 _REST_MS = 400  # It must have been paused at one frame for this long, so that scrubbing stays quick.
@@ -40,9 +42,9 @@ class Measurer(Service):
         self._measures_in_play = 0
         selection.measure = self.measure
 
-    def capture(self) -> Job[tuple["Scene | None", str]]:
+    def capture(self, is_for_pick: bool = False) -> Job[tuple["Scene | None", str]]:
         """Return the cursor's frame as a scene, or else None and the reason why its drawing is not known."""
-        if why := self._why_not_replay():
+        if why := self._why_not_replay(is_for_pick):
             return None, why
         wanted = self._wanted_paths()
         scene = self._scene
@@ -70,7 +72,7 @@ class Measurer(Service):
         """Give the selection what the capture of the cursor's frame shows, if there is one."""
         scene = self._scene
         selection = self._selection
-        if scene is None or self._version != self._captures.version or self._why_not_replay():
+        if scene is None or self._version != self._captures.version or self._why_not_replay(is_for_pick=True):
             return
         paths = self._wanted_paths()
         trackings = {path: tracking for path in paths if (tracking := scene.tracking(path)) is not None}
@@ -135,7 +137,7 @@ class Measurer(Service):
         paths = [*self._selection.trailed_expressions(), self._selection.path, self._other_path]
         return [path for path in dict.fromkeys(paths) if path]
 
-    def _why_not_replay(self) -> str:
+    def _why_not_replay(self, is_for_pick: bool = False) -> str:
         """Return why the cursor's frame cannot be run again without harm, or ""."""
         engine = self._engine
         seeker = self._seeker
@@ -153,7 +155,8 @@ class Measurer(Service):
             return "a poke has changed the picture since the frame ran"
         if seeker.why_restarts:  # Only a game in a process of its own can be set aside meanwhile.
             can_wait = game.capabilities.has_own_process and not suspect_code(engine)
-            if not can_wait or engine.frame > MAX_FRAMES_FROM_START:
+            limit = MAX_GL_FRAMES_FROM_START if is_for_pick and "renderer" in game.facts() else MAX_FRAMES_FROM_START
+            if not can_wait or engine.frame > limit:
                 return f"seeing the draw calls would take a restart, as {seeker.why_restarts}"
         return ""
 

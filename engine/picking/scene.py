@@ -8,12 +8,13 @@ from ..draws.model import Area, DrawCall, FrameCapture
 from ..probe.draw_report import DrawOwners, Owner
 from ..probe.view_rules import Four, Tracking, ViewRule
 from .canvases import Canvases
-from .fitting import Fit, Fitter, Sighting
+from .fitting import Fit, Fitter, Sighting, known_fit
 
 _MAX_PICKED = 10
 _MAX_CALLS_FITTED = 4  # of one object, the largest first
 _MAX_KINDS_FITTED = 8
 _MAX_WITNESSES = 24
+_KNOWN = -100  # the cost of a rule that a library has told, which no fitted one comes near
 
 
 class _Hit(NamedTuple):
@@ -63,7 +64,7 @@ class Scene:
             group = backdrops if hit.is_backdrop else first if is_first else second
             group.append(hit.owner["path"])
             is_under_an_object |= not (hit.owner["is_plain"] or hit.is_backdrop)
-        undrawn = [path for path in by_bounds if not self.has_drawn(path)]
+        undrawn = [path for path in by_bounds if not self.has_drawn(path) or self._is_lost(self._by_path[path])]
         return list(dict.fromkeys([*first, *second, *undrawn, *backdrops]))[:_MAX_PICKED]
 
     def tracking(self, path: str) -> Tracking | None:
@@ -87,6 +88,12 @@ class Scene:
         fits = [(owner, fit) for owner in owners if (fit := self._fit(owner)) is not None]
         best = min(fits, key=lambda entry: (entry[0]["is_plain"], entry[1].cost), default=None)
         return None if best is None else best[1].tracking["rule"]
+
+    def _is_lost(self, owner: Owner) -> bool:
+        """Return whether OWNER was drawn only on surfaces that go on in a way that the capture could not follow."""
+        unfollowed = {access.surface for access in self._frame.accesses} - {self._frame.screen}
+        is_there = all(self._frame.calls[index].surface in unfollowed for index in owner["calls"])
+        return is_there and not self._shown_calls(owner)
 
     def _hits(self, x: int, y: int) -> Iterator[_Hit]:
         """Yield the calls whose bounds hold a pixel. Of a call's two owners, the likelier comes first."""
@@ -146,5 +153,18 @@ class Scene:
 
     def _fit(self, owner: Owner) -> Fit | None:
         if owner["path"] not in self._fits:
-            self._fits[owner["path"]] = self._fitter.fit(self._sightings(owner), self._witnesses)
+            self._fits[owner["path"]] = self._best_fit(owner)
         return self._fits[owner["path"]]
+
+    def _best_fit(self, owner: Owner) -> Fit | None:
+        sightings = self._sightings(owner)
+        if not sightings:
+            return None
+        if (rule := owner["rule"]) is not None and owner["positions"]:
+            # The camera that most objects are drawn with is the world's.
+            return known_fit(sightings[0], rule, _KNOWN - sum(other["rule"] == rule for other in self._owners))
+        fits = (
+            self._fitter.fit(*([each.in_space(space) for each in group] for group in (sightings, self._witnesses)))
+            for space in self._frame.surfaces[sightings[0].surface].spaces
+        )
+        return min(filter(None, fits), key=lambda fit: fit.cost, default=None)

@@ -2,13 +2,12 @@
 
 from typing import Literal, TypedDict, final
 
+from .view_rules import Four, ViewRule
+
 Size = tuple[int, int]
 
 
-@final
-class Attribution(TypedDict):
-    """Says which draw calls were made for one object, by their indexes."""
-
+class _Attribution(TypedDict):
     calls: list[int]  # those with the strongest evidence that any call has
     lesser: list[int]  # those with weaker evidence, as for its health bar
     suspects: list[int]  # if it has no calls: those that may be its own
@@ -16,6 +15,13 @@ class Attribution(TypedDict):
     place: list[float] | None  # its rectangle on the screen
     has_image: bool
     lingers: bool  # whether its image is on the screen there, perhaps from an earlier frame
+
+
+@final
+class Attribution(_Attribution, total=False):
+    """Says which draw calls were made for one object, by their indexes."""
+
+    absence: tuple[str, str]  # the verdict and its detail if it has no calls, where its library tells why
 
 
 @final
@@ -44,6 +50,7 @@ class Owner(TypedDict):
     positions: list[Position]
     uses: list[tuple[int, bool]]  # Each is a variable that went into its calls, and whether it did so directly.
     has_unseen_camera: bool  # Its calls used a local that is named like a camera, which is gone between frames.
+    rule: ViewRule | None  # from the world to the surface of its calls, if its library tells that
 
 
 class ViewVariable(TypedDict):
@@ -90,14 +97,22 @@ class CallRecord(_CallRecord, total=False):
     has_visible_pixels: bool  # in a large image, of which only the part that landed is stored
     source: int  # the surface that it copied from, if this frame drew on that
     back: list[float]  # the affine map from its target to `source`
+    fault: tuple[str, str]  # the verdict and its detail, if it has left no mark
+    may_hide: bool  # It is blended, and how much shows through it is not known.
+    notes: dict[str, object]  # more fields for its row
 
 
-class SurfaceRecord(TypedDict):
-    """A surface that the frame drew on."""
-
+class _SurfaceRecord(TypedDict):
     size: Size
     base: int | None  # the blob of its pixels before the frame, if they are known
     is_read_first: bool  # The frame copied from it before drawing on it.
+
+
+class SurfaceRecord(_SurfaceRecord, total=False):
+    """A surface that the frame drew on."""
+
+    name: str  # such as "a 64x48 framebuffer"
+    spaces: list[Four]  # the `Transform`s to its pixels from the units that a game may count in, if not only those
 
 
 class _TextureRecord(TypedDict):
@@ -140,7 +155,16 @@ class MaskImage(TypedDict):
     blob: int
 
 
-ImageRecord = BlitImage | CopyImage | MaskImage
+class ChangeImage(TypedDict):
+    """The target's RGB as a draw left it. The alpha is 255 where it drew, and 0 elsewhere."""
+
+    how: Literal["change"]
+    size: Size
+    blob: int
+    opaque: int | None  # a blob that marks where nothing shows through, if that was measured
+
+
+ImageRecord = BlitImage | CopyImage | MaskImage | ChangeImage
 
 
 class AccessRecord(TypedDict):
@@ -172,9 +196,7 @@ class UnlistedPixels(TypedDict):
     line: int
 
 
-class SurfaceDraws(TypedDict):
-    """The capture of a game that draws on surfaces in its own process."""
-
+class _SurfaceDraws(TypedDict):
     kind: Literal["surfaces"]
     calls: list[CallRecord]
     stacks: list[list[StackLine]]  # each with its outermost function first
@@ -191,6 +213,12 @@ class SurfaceDraws(TypedDict):
     attribution: Attribution | AttributionFailure | None  # None if no object was asked about
     owners: DrawOwners | None  # None if they were not asked for
     dots: UnlistedPixels | None
+
+
+class SurfaceDraws(_SurfaceDraws, total=False):
+    """The capture of a game that draws on surfaces in its own process."""
+
+    parts: list[tuple[int, list[CallRecord]]]  # for a call of many sprites: the one asked about, and those after it
 
 
 class NativeDraws(TypedDict):

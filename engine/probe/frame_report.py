@@ -200,6 +200,7 @@ class FrameReport(_FrameReport, total=False):
     icon: Image
     window_scale: int  # how many times the picture's size its own window should be; 0 for most of the screen
     renderer: str  # the name and version of the OpenGL driver that the game has begun to draw with
+    warnings: list[str]  # for the log, which takes each only once in a run
     wants_line: int  # the number of the line of input that a thread is waiting for
     has_open_resources: bool  # whether the game holds a connection, a program or a database that a replay cannot have
     place: Place

@@ -11,4 +11,8 @@ Terms:
     egl         The EGL calls.
     readback    Copies the window's picture to the shared memory.
     libraries   Makes PyOpenGL, GLUT and moderngl work with a pbuffer.
+    messages    Collects errors for the log, each with the game's line. `error_flags` reads them without harm.
+    shaders     Reads the logs of shaders, and times them.
+    views       Shows moderngl's and PyGLM's objects.
+    capture/    Captures a frame's draws.
 """

@@ -33,19 +33,24 @@ class Reader:
 
 def read_window(pixels: bytearray, width: int, height: int) -> None:
     """Fill PIXELS with the window's BGRA rows, the bottom one first."""
+    read_framebuffer(0, pixels, (0, 0, width, height))
+
+
+def read_framebuffer(source: int, pixels: bytearray, area: tuple[int, int, int, int]) -> None:
+    """Like `read_window`, for an AREA of the framebuffer SOURCE."""
     framebuffer = gl.integer(READ_FRAMEBUFFER_BINDING)
     pack_buffer = gl.integer(_PIXEL_PACK_BUFFER_BINDING)
     unusual = {name: value for name, plain in _PACKING.items() if (value := gl.integer(name)) != plain}
-    if framebuffer:
-        gl.glBindFramebuffer(READ_FRAMEBUFFER, 0)
+    if framebuffer != source:
+        gl.glBindFramebuffer(READ_FRAMEBUFFER, source)
     if pack_buffer:
         gl.glBindBuffer(_PIXEL_PACK_BUFFER, 0)
     for name in unusual:
         gl.glPixelStorei(name, _PACKING[name])
-    gl.glReadPixels(0, 0, width, height, _BGRA, _UNSIGNED_BYTE, ctypes.byref(ctypes.c_char.from_buffer(pixels)))
+    gl.glReadPixels(*area, _BGRA, _UNSIGNED_BYTE, ctypes.byref(ctypes.c_char.from_buffer(pixels)))
     for name, value in unusual.items():
         gl.glPixelStorei(name, value)
     if pack_buffer:
         gl.glBindBuffer(_PIXEL_PACK_BUFFER, pack_buffer)
-    if framebuffer:
+    if framebuffer != source:
         gl.glBindFramebuffer(READ_FRAMEBUFFER, framebuffer)

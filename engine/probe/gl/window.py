@@ -15,7 +15,9 @@ from ..protocol import GLMode, PictureUse
 from . import egl, modes
 from .functions import DRAW_FRAMEBUFFER, DRAW_FRAMEBUFFER_BINDING, RENDERER, VERSION, gl
 from .libraries import adapt_libraries
+from .messages import Messages
 from .readback import Reader
+from .shaders import watch_shaders
 
 WHY_NO_SNAPSHOTS = "the game uses OpenGL, whose state a snapshot cannot keep"
 
@@ -50,7 +52,9 @@ class GLWindow:
         self._use: PictureUse = "shown"
         self._has_unread_present = False
         self._present_seconds = 0.0
+        self._messages = Messages(startup)
         adapt_libraries(self.is_offscreen, self.prepare)
+        watch_shaders(self._messages)
 
     @property
     def is_offscreen(self) -> bool:
@@ -75,6 +79,7 @@ class GLWindow:
         self._binding = egl.current() if self.is_offscreen else None
         self.is_open = True
         self.size = (0, 0)
+        self._messages.listen()
         self.resize(width, height)
         self._pixels.write(bytes(self.size[0] * self.size[1] * 4), *self.size)
 
@@ -116,6 +121,7 @@ class GLWindow:
         """Show what the window holds. Its context must be current. The toolkit then tells the `Lockstep`."""
         if self.on_present is not None:
             self.on_present()
+        self._messages.check_frame()
         if self._use == "shown":
             self._read()
         else:
@@ -135,6 +141,7 @@ class GLWindow:
             self._read()  # If the window has been drawn on since, the hash will differ.
         report["present_ms"] += self._present_seconds * 1000
         self._present_seconds = 0.0
+        self._messages.report(report)
         if self._unreported_renderer:
             report["renderer"], self._unreported_renderer = self._unreported_renderer, ""
 

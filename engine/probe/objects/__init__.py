@@ -2,7 +2,7 @@
 
 Only a watch expression or a poke, which the user asks for, may run the game's code.
 
-- Reading one value: `type_adapters`, `libraries`, `c_state`, `summary`, `labels`.
+- Reading one value: `type_adapters`, `libraries`, `library_views`, `c_state`, `summary`, `labels`.
 - Naming values: `scope`, `paths`, `following`.
 - Listing them: `children`, `tree`.
 - Watching and changing them: `sampling`, `poking`, `literals`.

@@ -35,6 +35,8 @@ def box_of(value: Any, anchor: str = "") -> Box | None:
         return box
     if is_scalar(value) or is_code(value) or type(value) is Variables:
         return None
+    if (box := _own_box(value)) is not None:
+        return box
     shape = adapter_of(value).shape
     numbers = numbers_in(value)
     if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
@@ -49,6 +51,9 @@ def positions_of(value: Any) -> Iterator[tuple[str, Box]]:
     An anchor is the name of the field that gives the position, "[N]" for a record's item, or "." for VALUE itself.
     """
     if is_scalar(value) or is_code(value) or type(value) is Variables:
+        return
+    if (own := _own_box(value)) is not None:
+        yield ".", own
         return
     shape = adapter_of(value).shape
     if shape in ("color", "image", "event"):
@@ -104,10 +109,17 @@ def image_in(fields: dict[str, Any]) -> Any:
     )
 
 
+def _own_box(value: Any) -> Box | None:
+    """Return the bounds of VALUE, if its library says what they are."""
+    read = adapter_of(value).box
+    box = None if read is None else read(value)
+    return None if box is None else Box(*box)
+
+
 def _usual_positions(fields: dict[str, Any]) -> Iterator[tuple[str, Box]]:
     for name in _RECTS:
         if name in fields and not is_scalar(rect := fields[name]):
-            numbers = numbers_in(rect) or _rect_from_fields(fields_of(rect))
+            numbers = numbers_in(rect) or _own_box(rect) or _rect_from_fields(fields_of(rect))
             if numbers is not None and len(numbers) == 4:
                 yield name, Box(*numbers)
     for pair in _PAIRS:

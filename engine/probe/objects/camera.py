@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from ..transform import Transform
 from .bounds import Box, box_of, pair_in, paired_name
@@ -30,6 +30,14 @@ class Screen(Protocol):
 
     def fit(self, point: Box) -> Box | None:
         """Return the bounds of what was drawn at POINT, for an object that has no size."""
+
+
+@runtime_checkable
+class ProjectedScreen(Protocol):
+    """A `Screen` whose library has cameras of its own, and a world in which y points up."""
+
+    def transform(self) -> Transform:
+        """Return how the world maps to the screen, as far as can be told without capturing a frame."""
 
 
 def on_screen(box: Box, transform: Transform) -> Box:

@@ -23,7 +23,7 @@ from .type_adapters import (
 )
 
 _MAX_ITEMS_WALKED = 2000  # of one container
-_LEAVES = ("rect", "vector", "color", "image", "array", *ATOMIC_SHAPES)
+_LEAVES = ("rect", "vector", "color", "image", "array", "numbers", *ATOMIC_SHAPES)
 
 
 class Found(NamedTuple):

@@ -13,6 +13,7 @@ from ..draw_report import Attribution, AttributionFailure
 from ..frame_request import DrawRequest, OutlineRequest
 from ..ownership import is_plumbing
 from ..transform import Transform
+from ..view_rules import ViewRule
 from .bounds import Box, box_of, image_in
 from .bytecode import Chain, chains_at, loop_variables, sources_of
 from .camera import Screen, box_at, on_screen
@@ -55,6 +56,13 @@ class CallContext(NamedTuple):
     loop_names: set[Name]  # of those loops' variables
 
 
+class CameraRule(NamedTuple):
+    """Says how a library's camera maps the world to the surface that is drawn on."""
+
+    camera: Any  # The paths in `rule` go on from this object's. None if it has none.
+    rule: ViewRule
+
+
 class DrawEvidence(NamedTuple):
     """The evidence about one draw call that can link it to an object."""
 
@@ -62,11 +70,17 @@ class DrawEvidence(NamedTuple):
     rect: Sequence[float]
     images: Sequence[Any] = ()  # the one that was drawn, and those that it was made from
     place: Any = None  # the object that was passed as the position
+    sprite: Callable[[], Any] | None = None  # a weak reference to the object that it drew, if the library tells that
+    rule: Callable[[], CameraRule | None] = lambda: None
+
+
+def no_context() -> CallContext:
+    return CallContext([], [], [], set(), set(), set(), [], [], [], set())
 
 
 def call_context(frame: FrameType, generator: FrameType | None = None) -> CallContext:
     """Collect the values that FRAME and its callers are using. GENERATOR is the one that gave `blits` this item."""
-    held = CallContext([], [], [], set(), set(), set(), [], [], [], set())
+    held = no_context()
     depth = 0
     if generator is not None:
         held.near.extend(value for value in generator.f_locals.values() if not is_scalar(value))

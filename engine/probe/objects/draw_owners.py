@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..draw_report import DrawOwners, Owner, Position, ViewVariable
+from ..view_rules import AxisRule, ViewRule
 from .bounds import POSITION_NAMES, Box, pair_in, paired_name, positions_of, record_fields
 from .camera import is_camera_name, suggests_camera
 from .children import Found, walk
-from .draw_attribution import CallContext, DrawEvidence, Name, owner_id
-from .paths import PathError, parse_path, resolve
+from .draw_attribution import CallContext, CameraRule, DrawEvidence, Name, owner_id
+from .paths import PathError, parse_path, resolve, stable_path
 from .picking import MAX_WALKED, lasting_path
 from .scope import Scope, Variables, variables_of
 from .type_adapters import adapter_of, as_number, count_of, is_code, is_scalar, items_of, module_of, name_of, numbers_in
@@ -27,7 +28,7 @@ _MAX_SHIFTS = 24
 _NEARBY = 32  # pixels; a sprite is often drawn this far from the point that stands for it
 _PLAIN_SHAPES = ("rect", "vector", "[]", "()", "{:}", "array")
 _NOT_A_PLACE = re.compile(r"size|speed|velocity|vel$|colou?r", re.IGNORECASE)
-_LIBRARIES = ("pygame", "numpy", "collections")
+_LIBRARIES = ("pygame", "numpy", "collections", "pyglet", "arcade", "glm", "pyglm")
 
 # How strongly each kind of evidence says that a call was made for an object.
 _GAVE_ITS_RECT = 130
@@ -65,6 +66,7 @@ class OwnerFinder:
         self._objects: dict[int, Found] = {}
         self._numbers: dict[Name, Found] = {}
         self._loop_names = {name for call in evidence for name in call.held.loop_names}
+        self._sprites = [call.sprite for call in evidence if call.sprite is not None]
         self._index(scope)
         self._positions: dict[int, list[tuple[str, Box]]] = {}
         self._variables: list[ViewVariable] = []
@@ -75,9 +77,11 @@ class OwnerFinder:
         self._owners: list[Owner] = []
         self._copy_uses = [(index, self._uses([evidence[index].held], None)) for index in sorted(copies)]
         self._link(evidence, areas)
-        for found in (*self._objects.values(), *self._numbers.values()):
-            if _is_of_camera(found):
-                self._variable_index(found)
+        cameras = (found for found in (*self._objects.values(), *self._numbers.values()) if _is_of_camera(found))
+        indexes = [index for found in cameras if (index := self._variable_index(found)) is not None]
+        for owner in self._owners:
+            if owner["rule"] is None and evidence[owner["calls"][0]].sprite is not None:
+                owner["uses"] = [(index, False) for index in indexes]  # A batch's line does not name its camera.
 
     def report(self, paths: Sequence[str], scope: Scope) -> DrawOwners:
         """Return the owners by the paths that they have in SCOPE. Those that are gone by now are left out."""
@@ -110,6 +114,9 @@ class OwnerFinder:
                 self._objects[id(found.value)] = found
             elif as_number(found.value) is not None and found.parent is not None:
                 self._numbers[owner_id(found.parent.value, scope), found.step[1]] = found
+        for sprite in (reference() for reference in self._sprites):  # A large level has more than a walk reaches.
+            if sprite is not None and id(sprite) not in self._objects and (path := stable_path(sprite, "")):
+                self._objects[id(sprite)] = Found(sprite, ("name", path), None)
 
     def _key(self, found: Found) -> Any:
         if is_scalar(found.value) and found.parent is not None:
@@ -136,7 +143,7 @@ class OwnerFinder:
                 links.append((comes_second, index, found))
                 if holder is not None:
                     links.append((not comes_second, index, holder))
-            elif self._positions_of(found) or id(found.value) not in managers:
+            elif self._positions_of(found) or evidence[index].sprite is not None or id(found.value) not in managers:
                 links.append((False, index, found))
         calls: dict[int, tuple[Found, list[int]]] = {}
         for _, index, found in sorted(links, key=lambda link: link[0]):
@@ -163,6 +170,9 @@ class OwnerFinder:
         return found if found is not None and is_drawing and id(found.value) not in managers else None
 
     def _likeliest(self, call: DrawEvidence, area: float) -> _Candidate | None:
+        if call.sprite is not None:
+            sprite = self._objects.get(id(call.sprite()))
+            return None if sprite is None else _Candidate(_GAVE_ITS_RECT, sprite)
         scored: dict[int, _Candidate] = {}
         is_backdrop = call.rect[2] * call.rect[3] > area / 4
         inputs = self._numeric_inputs(call.held)
@@ -294,8 +304,26 @@ class OwnerFinder:
                 "positions": positions,
                 "uses": self._uses(contexts, found) if positions else [],
                 "has_unseen_camera": any(suggests_camera(name) for _, name in names - self._numbers.keys()),
+                "rule": self._rule_of(evidence[calls[0]].rule()),
             }
         )
+
+    def _rule_of(self, given: CameraRule | None) -> ViewRule | None:
+        """Return a library's rule with whole paths, or None if its camera has no path."""
+        if given is None or given.camera is None:
+            return given and given.rule
+        if (found := self._objects.get(id(given.camera))) is None:
+            return None
+        path = found.path(self._scope)
+        x, y = (
+            AxisRule(
+                scale=axis["scale"],
+                shift=axis["shift"],
+                terms=[{**term, "path": path + term["path"]} for term in axis["terms"]],
+            )
+            for axis in (given.rule["x"], given.rule["y"])
+        )
+        return {"x": x, "y": y, "zoom": path + given.rule["zoom"]}
 
     def _uses(self, contexts: list[CallContext], owner: Found | None) -> list[tuple[int, bool]]:
         uses: dict[int, bool] = {}

@@ -24,7 +24,7 @@ class DrawStacks:
 
     def note(self, caller: FrameType) -> int:
         """Return the index in `stacks` of the stack that ends at CALLER."""
-        frames = [self._site_frame(caller)]
+        frames = [self.site_frame(caller)]
         frame = frames[0].f_back
         while frame is not None and len(frames) < _MAX_DEPTH:
             if frame.f_code.co_filename in self._own_files:
@@ -39,10 +39,11 @@ class DrawStacks:
 
     def site_of(self, caller: FrameType) -> tuple[str, int]:
         """Return the innermost file and line that is the game's own, from CALLER outwards."""
-        site = self._line_of(self._site_frame(caller))
+        site = self._line_of(self.site_frame(caller))
         return site["file"], site["line"]
 
-    def _site_frame(self, caller: FrameType) -> FrameType:
+    def site_frame(self, caller: FrameType) -> FrameType:
+        """Return the innermost frame that is the game's own, from CALLER outwards."""
         frame: FrameType | None = caller
         while frame is not None:
             file = frame.f_code.co_filename

@@ -6,7 +6,7 @@ import enum
 from typing import Any
 
 from .bounds import box_of, record_fields
-from .type_adapters import adapter_of, fields_of, is_code, is_scalar, name_of, numbers_in
+from .type_adapters import adapter_of, as_number, fields_of, is_code, is_scalar, name_of, numbers_in
 
 _TELLING_FIELDS = ("name", "label", "title", "kind", "type", "tag", "text", "_image_name", "id", "color", "colour")
 _TELLING_ENDS = ("_name", "_type", "_kind")
@@ -26,6 +26,9 @@ def label_of(value: Any) -> str:
         if text and text.strip("'").lower() != kind.lower():
             return f"{kind} {text}"
     box = box_of(value)
+    if box is not None and adapter_of(value).box is not None:  # Its library places it by its centre or its anchor.
+        x, y = (as_number(fields.get(f"center_{axis}", fields.get(axis))) for axis in "xy")
+        box = box if x is None or y is None else box._replace(x=x, y=y)
     return kind if box is None else f"{kind} at {box.x:.0f}, {box.y:.0f}"
 
 

@@ -217,11 +217,11 @@ def _new_like(old: Any, base: Any, *arguments: Any, copies_slots: bool = True) -
 
 
 def _library_base(value: Any) -> Any:
-    """Return the pygame rect, vector or colour type that VALUE is an instance of."""
+    """Return the library's rect, vector or colour type that VALUE is an instance of."""
     return next(base for base in bases_of(type(value)) if is_registered(base))
 
 
-def _from_numbers(kind: type, value: Any) -> Any:
+def _from_numbers(kind: Any, value: Any) -> Any:
     if not isinstance(value, (tuple, list, str)):
         raise PathError(f"a {name_of(kind)} takes several numbers, such as (1, 2)")
-    return kind(value)
+    return kind(*value) if tuple in bases_of(kind) else kind(value)

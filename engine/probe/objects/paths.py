@@ -179,6 +179,8 @@ def step_from(value: Any, step: PathStep) -> Any:
             if not dict.__contains__(value, key):  # A `defaultdict` would add it.
                 raise KeyError
             return dict.get(value, key)
+        if step_kind == "item" and type(key) is str:  # as for the layers of a scene
+            return dict(items_of(value, 0, count_of(value)))[step]
         index = range(count_of(value))[key]
         if step_kind == "member" and view.shape == "{:}":
             return next(islice(dict.keys(value), index, None))

@@ -13,7 +13,7 @@ from ..questions import PickQuestion
 from ..transform import Transform
 from ..view_rules import View
 from .bounds import POSITION_NAMES, Box, box_of, pair_in, paired_name
-from .camera import Camera, Screen, box_at, is_camera_name, on_screen, suggests_camera
+from .camera import Camera, ProjectedScreen, Screen, box_at, is_camera_name, on_screen, suggests_camera
 from .children import Found, walk
 from .labels import label_of
 from .paths import PathError, as_between_frames, stable_path
@@ -205,10 +205,15 @@ class Picker:
         return positioned if includes_points else complete
 
     def _given(self, view: View, scope: Scope) -> Transform | None:
-        """Return the transform that the user's expression or the measured rule gives, if either does."""
-        if view["camera"]:
-            return users_transform(view["camera"], scope)
-        return None if view["rule"] is None else self.viewpoint.transform(view["rule"], scope)
+        """Return the transform that the user's expression, the measured rule or the library gives, if any does."""
+        if view["rule"] is not None and not view["camera"]:
+            return self.viewpoint.transform(view["rule"], scope)
+        screen = self._screen()
+        if not view["camera"]:
+            return screen.transform() if isinstance(screen, ProjectedScreen) else None
+        given = users_transform(view["camera"], scope)
+        is_y_up = isinstance(screen, ProjectedScreen)
+        return given._replace(scale_y=-given.scale_y, offset_y=-given.offset_y) if is_y_up else given
 
 
 def lasting_path(value: Any, path: str) -> str:

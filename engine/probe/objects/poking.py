@@ -53,6 +53,9 @@ def poke(steps: list[PathStep], literal: str, scope: Scope) -> None:
     while len(owners) > 1 and issubclass(type(owners[-1]), tuple):  # A tuple is immutable, so replace it whole.
         old = owners.pop()
         step_kind, key = steps.pop()
+        if (with_field := adapter_of(old).with_field) is not None:
+            value = with_field(old, key if step_kind == "attr" else list(fields_of(old))[key], value)
+            continue
         items = list(old)
         items[old._fields.index(key) if step_kind == "attr" else key] = value
         value = with_items(old, items)

@@ -184,6 +184,10 @@ class Scope:
         """Return the namespace that NAME comes from, or None."""
         return next((namespace for namespace in reversed(self.namespaces) if name in variables_of(namespace)), None)
 
+    def refreshed(self) -> Scope:
+        """Return a scope of the same functions and modules, with the values that they have now."""
+        return Scope(self._namespace, self.frames, self.own_modules, *self._layers)
+
     def stopped_inside(self, outer_stack: Sequence[FrameType]) -> None:
         """Record that the game is at a line stop, in a frame that began with OUTER_STACK running."""
         self._outer = Scope(self._namespace, outer_stack, self.own_modules, *self._layers)

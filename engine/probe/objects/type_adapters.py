@@ -43,7 +43,7 @@ _C_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType)
 class TypeAdapter(NamedTuple):
     """An adapter: the functions that read the values of one type."""
 
-    shape: str  # rect, vector, color, image, array, group, or a container's two brackets
+    shape: str  # rect, vector, color, image, array, numbers, group, or a container's two brackets
     text: Callable[[Any], str] | None = None
     parts: Callable[[Any], dict[str, Any]] | None = None  # attributes that are safe to read
     numbers: Callable[[Any], list[Any]] | None = None
@@ -52,6 +52,8 @@ class TypeAdapter(NamedTuple):
     picture: Callable[[Any, int], EncodedPicture | None] | None = None
     contents: Callable[[Any], Any] | None = None  # a buffer
     hidden: tuple[str, ...] = ()  # fields that `parts` or `items` stand for
+    box: Callable[[Any], tuple[float, float, float, float] | None] | None = None  # its bounds in the world
+    with_field: Callable[[Any, str, Any], Any] | None = None  # a copy of an immutable value, with one field changed
 
 
 class _Layout(NamedTuple):
@@ -192,6 +194,15 @@ def stored_in(value: Any) -> dict[str, Any]:
     """Return the `__dict__` of VALUE itself, not a copy."""
     read_dict = (_layouts.get(id(type(value))) or _layout_of(type(value))).read_dict
     return {} if read_dict is None else read_dict(value)
+
+
+def stored_fields(value: Any) -> dict[str, Any]:
+    """Return all that VALUE has in its `__dict__` and its slots, whatever its adapter shows."""
+    fields = dict(stored_in(value))
+    for name, read in (_layouts.get(id(type(value))) or _layout_of(type(value))).slots:
+        with suppress(AttributeError):  # It has not been set.
+            fields[name] = read(value)
+    return fields
 
 
 def properties_of(value: Any) -> list[str]:

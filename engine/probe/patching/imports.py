@@ -11,22 +11,22 @@ from typing import Any
 
 
 def after_import(name: str, hook: Callable[[Any], object]) -> None:
-    """Call HOOK with the module NAME, now or once it is imported. It replaces a pending hook for NAME."""
+    """Call HOOK with the module NAME, now or once it is imported. Hooks for one name are called in order."""
     if name in sys.modules:
         hook(sys.modules[name])
         return
-    _FINDER.hooks[name] = hook
+    _FINDER.hooks[name] = [*_FINDER.hooks.get(name, ()), hook]
     if _FINDER not in sys.meta_path:
         sys.meta_path.insert(0, _FINDER)
 
 
 class _Loader:
-    """Wraps a module's loader, to call a hook after the module has run."""
+    """Wraps a module's loader, to call its hooks after the module has run."""
 
-    def __init__(self, spec: ModuleSpec, hook: Callable[[Any], object]) -> None:
+    def __init__(self, spec: ModuleSpec, hooks: list[Callable[[Any], object]]) -> None:
         self._loader: Any = spec.loader
         self._spec = spec
-        self._hook = hook
+        self._hooks = hooks
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -34,24 +34,25 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
         self._loader.exec_module(module)
-        self._hook(module)
+        for hook in self._hooks:
+            hook(module)
 
 
 class _Finder:
     """An entry in `sys.meta_path` that gives a `_Loader` to each module that has a hook."""
 
     def __init__(self) -> None:
-        self.hooks: dict[str, Callable[[Any], object]] = {}
+        self.hooks: dict[str, list[Callable[[Any], object]]] = {}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if (hook := self.hooks.pop(name, None)) is None:
+        if (hooks := self.hooks.pop(name, None)) is None:
             return None
         try:
             spec = importlib.util.find_spec(name)
         finally:
-            self.hooks[name] = hook  # It may only have been looked for.
+            self.hooks[name] = hooks  # It may only have been looked for.
         if spec is not None and spec.loader is not None:
-            spec.loader = _Loader(spec, hook)  # type: ignore[assignment]
+            spec.loader = _Loader(spec, hooks)  # type: ignore[assignment]
         return spec
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -52,3 +53,25 @@ LOADERS: dict[str, ToolkitLoader] = {
 def register_type_adapters() -> None:
     """Have each toolkit's types shown properly, once a game of any kind has imported that toolkit."""
     register_library("pygame.sprite", "Sprite", _install_pygame_adapters)
+    for module, (ready_name, home, function) in _GL_ADAPTERS.items():
+        register_library(module, ready_name, partial(_install_adapters, home, function))
+
+
+def _install_adapters(home: str, function: str, library: ModuleType) -> None:
+    getattr(import_module(home, __package__), function)(library)
+
+
+# By a library's module: a name that it has once it is ready, and our module and function that register its adapters.
+_GL_ADAPTERS = {
+    "moderngl": ("create_context", "..gl.views", "install_moderngl"),
+    "glm": ("vec3", "..gl.views", "install_glm"),
+    "pyglm.glm": ("vec3", "..gl.views", "install_glm"),
+    "pyglet.math": ("Quaternion", ".pyglet.views.pyglet_types", "install_math"),
+    "pyglet.image": ("TextureGrid", ".pyglet.views.pyglet_types", "install_images"),
+    "pyglet.sprite": ("Sprite", ".pyglet.views.pyglet_types", "install_sprite"),
+    "pyglet.shapes": ("Polygon", ".pyglet.views.pyglet_types", "install_shapes"),
+    "pyglet.text": ("Label", ".pyglet.views.pyglet_types", "install_text"),
+    "pyglet.graphics": ("ShaderGroup", ".pyglet.views.pyglet_types", "install_graphics"),
+    "pyglet.window": ("FPSDisplay", ".pyglet.views.pyglet_types", "install_window"),
+    "arcade": ("__version__", ".pyglet.views.arcade_types", "install"),
+}

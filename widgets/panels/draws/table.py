@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from framescope.engine.draws.queries import BatchView, CallView, HintView, TextureView
+from framescope.engine.target.protocol import counted
 
 from ...common.controls import tooltip
 from ...common.theme import DARK
@@ -34,10 +35,14 @@ def _about_call(call: CallView) -> list[str]:
         lines.append("({}, {}), {}x{} on screen".format(*call.screen_rect))
     elif call.target != "screen":
         lines.append("It does not reach the screen.")
+    if call.pixels is not None:
+        lines.append(f"{counted(call.pixels, 'pixel')} changed" + (f", by {call.via}" if call.via else ""))
+    if call.error:
+        lines.append(f"OpenGL refused it with {call.error}.")
     if call.after_present:
         lines.append("After the frame's last present.")
     if call.sprites is not None:
-        lines.append(f"{call.sprites:,} sprites")
+        lines.append(counted(call.sprites, "sprite"))
     if call.batch_reason:
         lines.append(f"Begins batch {call.batch}: {call.batch_reason}")
     elif call.batch is not None:
@@ -74,7 +79,7 @@ PAGES: dict[str, Page[Any]] = {
     "calls": Page[CallView](
         columns={
             "#": (42, lambda call: str(call.number)),
-            "Call": (116, lambda call: _LONG_MODULES.sub("", call.kind)),
+            "Call": (116, lambda call: call.via or _LONG_MODULES.sub("", call.kind)),
             "Rectangle": (124, lambda call: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*call.rect)),
             "Line": (0, _call_site),
         },
@@ -141,6 +146,8 @@ class _Model(QAbstractTableModel):
         if role == roles.ForegroundRole and isinstance(row, CallView):
             if row.number in table.marked:
                 return QColor(table.theme.accent)
+            if row.error:
+                return QColor(table.theme.bad)
             return QColor(table.theme.dim) if row.target != "screen" or row.after_present else None
         return None
 

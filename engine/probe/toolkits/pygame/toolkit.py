@@ -8,8 +8,10 @@ import pygame
 
 from ...determinism.stable_hash import hash_by_counter
 from ...frame_request import DrawRequest
+from ...gl.views import GLScreen
 from ...gl.window import GLWindow
 from ...host.toolkit import HostServices, ScriptRunner, Toolkit
+from ...objects.camera import Screen
 from ...objects.scope import Scope
 from ...patching.imports import after_import
 from ...probe import Capture
@@ -105,14 +107,21 @@ class PygameToolkit(Toolkit):
         else:
             self._clipping.end()
 
-    def screen(self) -> PygameScreen:
-        return PygameScreen()
+    def screen(self) -> Screen:
+        return GLScreen(self._gl_window.size) if self._gl_window.is_open else PygameScreen()
 
     def screen_buffer(self) -> memoryview | None:
         return self._display.screen_buffer()
 
     def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
-        from .capture.capture import DrawCapture  # Most runs capture nothing, and start sooner without it.
+        # Most runs capture nothing, and start sooner without these.
+        if self._gl_window.is_open:
+            from ...gl.capture.capture import DrawCapture as GLCapture
+            from .capture.uploaded import PickCapture
+
+            capture = GLCapture(request, scope, self._gl_window, self.screen())
+            return capture if request["owners"] is None else PickCapture(request, scope, self._gl_window, capture)
+        from .capture.capture import DrawCapture
 
         return DrawCapture(request, scope)
 

@@ -4,7 +4,7 @@ The game imports both itself, because pyglet's options and its resource folder d
 part is hooked just after it has been imported, and a module here that imports pyglet is imported only by such a hook.
 
     toolkit     Builds the parts. Start here.
-    hooks       Runs code after an import, and wraps a function. Use its `on_import` for any module of theirs.
+    hooks       Wraps a function.
     versions    Refuses the versions that cannot be hosted.
     loop        The clock and the event loop, which decide where a frame ends.
     displays    Chooses pyglet's back end, and gives it a screen that is the same everywhere.
@@ -18,4 +18,5 @@ part is hooked just after it has been imported, and a module here that imports p
     swapping    Swaps a saved image or sound into the game's objects.
     problems    Shows the checks behind `diagnose` what the game loads and plays.
     state       What the digest of the state covers, and the objects that hash by serial number.
+    views/      Shows their objects, and tells a capture which sprites a draw is made of.
 """

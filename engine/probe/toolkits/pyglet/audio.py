@@ -16,7 +16,7 @@ from typing import Any
 from ...frame_report import FrameReport, SampleFormat
 from ...host.lockstep import Lockstep
 from ...host.voices import Playback, Voices
-from .hooks import on_import
+from ...patching.imports import after_import
 from .loading import Loading
 
 _DRIVERS = ("openal", "pulse", "xaudio2", "directsound", "silent")
@@ -72,7 +72,7 @@ class Audio:
         self._music_length = music_length
         self._clips: OrderedDict[tuple[object, ...], Clip | None] = OrderedDict()  # the most recently used last
         for name in _DRIVERS:
-            on_import(
+            after_import(
                 f"pyglet.media.drivers.{name}", lambda module: setattr(module, "create_audio_driver", lambda: self)
             )
 

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ...gl.window import GLWindow
-from .hooks import on_import, wrap
+from ...patching.imports import after_import
+from .hooks import wrap
 
 SCREEN_SIZE = (1920, 1080)
 
@@ -19,11 +20,11 @@ def install(gl_window: GLWindow) -> None:
         pyglet.options["headless_device"] = gl_window.prepare()
         pyglet.options["headless"] = gl_window.is_offscreen
 
-    on_import("pyglet", choose_back_end)
-    on_import("pyglet.gl.headless", lambda module: wrap(module.HeadlessConfig, "match", _as_on_a_desktop))
+    after_import("pyglet", choose_back_end)
+    after_import("pyglet.gl.headless", lambda module: wrap(module.HeadlessConfig, "match", _as_on_a_desktop))
     for package in ("pyglet.display", "pyglet.canvas"):  # The second is its name before pyglet 2.1.
-        on_import(f"{package}.headless", _keep_egl_running)
-        on_import(package, _fix_screens)
+        after_import(f"{package}.headless", _keep_egl_running)
+        after_import(package, _fix_screens)
 
 
 def _keep_egl_running(module: Any) -> None:

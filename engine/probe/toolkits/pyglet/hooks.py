@@ -1,25 +1,10 @@
-"""Runs code once one of pyglet's or arcade's modules has been imported, and wraps their functions."""
+"""Wraps the functions of pyglet and arcade."""
 
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable
 from typing import Any
-
-from ...patching.imports import after_import
-
-_hooks: dict[str, list[Callable[[Any], object]]] = {}
-
-
-def on_import(name: str, hook: Callable[[Any], object]) -> None:
-    """Call HOOK with the module NAME, now or once it is imported. Unlike `after_import`, it keeps the earlier hooks."""
-    if name in sys.modules:
-        hook(sys.modules[name])
-        return
-    hooks = _hooks.setdefault(name, [])
-    hooks.append(hook)
-    after_import(name, lambda module: [each(module) for each in hooks])
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:

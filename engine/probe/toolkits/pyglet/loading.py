@@ -13,7 +13,8 @@ from weakref import WeakKeyDictionary
 
 from ...host.asset_files import AssetFile, AssetFiles
 from ...host.startup_log import StartupLog, asset_name
-from .hooks import on_import, wrap
+from ...patching.imports import after_import
+from .hooks import wrap
 
 
 class Upload(NamedTuple):
@@ -36,14 +37,16 @@ class Loading:
         self._startup = startup
         self._files = files
         self._fonts: set[str] = set()
-        on_import("pyglet.image", self._hook_images)
-        on_import("PIL.Image", lambda module: wrap(module, "open", self._open_with_pillow))
-        on_import("pyglet.media", self._hook_sounds)
-        on_import("pyglet.font", lambda module: wrap(module, "load", self._load_font))
-        on_import("pyglet.graphics.shader", lambda module: self._time_shaders(module.Shader, "shaders"))
-        on_import("pyglet.graphics.shader", lambda module: self._time_shaders(module.ShaderProgram, "shader programs"))
+        after_import("pyglet.image", self._hook_images)
+        after_import("PIL.Image", lambda module: wrap(module, "open", self._open_with_pillow))
+        after_import("pyglet.media", self._hook_sounds)
+        after_import("pyglet.font", lambda module: wrap(module, "load", self._load_font))
+        after_import("pyglet.graphics.shader", lambda module: self._time_shaders(module.Shader, "shaders"))
+        after_import(
+            "pyglet.graphics.shader", lambda module: self._time_shaders(module.ShaderProgram, "shader programs")
+        )
         for name, kind in (("arcade.gl.program", "Program"), ("arcade.gl.backends.opengl.program", "OpenGLProgram")):
-            on_import(name, partial(self._time_arcade_programs, kind))
+            after_import(name, partial(self._time_arcade_programs, kind))
 
     def contents_of(self, source: Any) -> bytes | None:
         """Return the file that the streaming SOURCE was loaded from, if that is known."""

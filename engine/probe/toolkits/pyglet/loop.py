@@ -14,9 +14,10 @@ from typing import Any
 
 from ...durations import from_us
 from ...host.lockstep import Lockstep
+from ...patching.imports import after_import
 from ...threads.answers import Answers
 from ...threads.arrival_order import Mailbox
-from .hooks import on_import, wrap
+from .hooks import wrap
 from .inputs import Inputs
 
 REFRESH_US = 16_667  # of a display at 60 Hz
@@ -44,9 +45,9 @@ class Loop:
         self._presented_us = 0
         self._instant_steps = 0
         lockstep.has_fractional_sleeps = True
-        on_import("pyglet.clock", self._hook_clock)
+        after_import("pyglet.clock", self._hook_clock)
         for platform, name in _PLATFORM_LOOPS.items():
-            on_import(f"pyglet.app.{platform}", partial(self._replace_platform_loop, name))
+            after_import(f"pyglet.app.{platform}", partial(self._replace_platform_loop, name))
 
     def seconds(self) -> float:
         """Return the time for pyglet's clocks. Unlike `perf_counter` it does not creep, which would cost them ticks."""

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...frame_report import FrameReport
 from ...host.real_pads import RealPads
-from .hooks import on_import
+from ...patching.imports import after_import
 
 if TYPE_CHECKING:
     from .pad_devices import PadDevice
@@ -28,7 +28,7 @@ class Pads:
         self._uses_real = uses_real
         self._real: RealPads | None = None  # until the game looks for gamepads
         self._managers: list[weakref.ref[Any]] = []
-        on_import("pyglet.input.base", self._replace_platform)
+        after_import("pyglet.input.base", self._replace_platform)
 
     def apply(self, event: dict[str, Any]) -> bool:
         """Apply one of the engine's gamepad events, and return whether the game could see it."""

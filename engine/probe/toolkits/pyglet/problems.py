@@ -6,9 +6,9 @@ from types import FrameType
 from typing import Any
 
 from ...host.startup_log import asset_name
+from ...patching.imports import after_import
 from ...problems.diagnosis import Diagnosis
 from ...reload.codebase import Codebase
-from .hooks import on_import
 
 _BRIEF_SECONDS = 4 / 60  # A sound that is over so soon may be a typewriter's click.
 _LOADERS = {
@@ -50,7 +50,7 @@ def pyglet_diagnosis(codebase: Codebase) -> Diagnosis:
             watch(module.SpriteList, "append", joined)
 
     for name in _LOADERS:
-        on_import(name, watch_module)
+        after_import(name, watch_module)
     return diagnosis
 
 

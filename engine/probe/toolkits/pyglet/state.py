@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from ...determinism.stable_hash import hash_by_counter
+from ...patching.imports import after_import
 from ...snapshots.layouts import Surroundings, module_of, name_of
-from .hooks import on_import
 
 # A game keeps these in sets, or arcade does. The digest looks inside them, and inside no other object of theirs.
 _COUNTED = {
@@ -29,7 +29,7 @@ _UNHASHED = {
 def install() -> Surroundings:
     """Make the sets of sprites repeat, and return what the digest must know."""
     for module, name in _COUNTED.items():
-        on_import(module, partial(_count, name))
+        after_import(module, partial(_count, name))
     return Surroundings(unhashed_attributes=_unhashed_attributes)
 
 

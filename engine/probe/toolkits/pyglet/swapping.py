@@ -109,7 +109,7 @@ def _swap_pyglet_image(path: str, data: bytes, earlier: list[bytes], loading: Lo
     bound = gl.integer(_TEXTURE_BINDING_2D)
     for texture, upload in uploads:
         gl.glBindTexture(texture.target, texture.id)
-        new.get_region(*upload.area).blit_to_texture(texture.target, texture.level, *upload.place)
+        texture.blit_into(new.get_region(*upload.area), *upload.place)
         gl.glBindTexture(texture.target, bound)
     return problems if images or uploads else [_NOT_KEPT]
 

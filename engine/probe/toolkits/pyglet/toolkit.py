@@ -6,20 +6,18 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...causes.inputs import recognisers
-from ...draw_report import DrawReport
 from ...frame_request import DrawRequest
 from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
 from ...host.toolkit import HostServices, ScriptRunner, Toolkit, UnkeptState
-from ...objects.bounds import Box
 from ...objects.camera import Screen
 from ...objects.scope import Scope
+from ...patching.imports import after_import
 from ...probe import Capture
 from ...protocol import PictureUse, RunFrame
 from ...questions import AssetQuestion, AssetResult
 from ...reload.codebase import Codebase
 from . import displays, state, versions
 from .audio import Audio
-from .hooks import on_import
 from .input_reads import recognise
 from .inputs import Inputs, rebind_handlers
 from .keyboard import Keyboard
@@ -27,6 +25,8 @@ from .loading import Loading
 from .loop import Loop
 from .mouse import Mouse
 from .pads import Pads
+from .views.cameras import PygletScreen
+from .views.images import remember_uploads
 from .windows import Windows
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class PygletToolkit(Toolkit):
 
     def __init__(self, host: HostServices) -> None:
         launch = host.launch
-        on_import("pyglet", lambda pyglet: versions.require_supported(pyglet, launch["toolkit"] == "arcade"))
+        after_import("pyglet", lambda pyglet: versions.require_supported(pyglet, launch["toolkit"] == "arcade"))
         self._gl_window = GLWindow(launch["gl_mode"], host.pixels, host.startup)
         displays.install(self._gl_window)
         self._inputs = inputs = Inputs()
@@ -66,8 +66,9 @@ class PygletToolkit(Toolkit):
         loop.before_posted = self._audio.post_endings
         self.reporters = [inputs.report, self._windows.report, pads.report, self._audio.report, host.assets.report]
         self.state = UnkeptState(state.install(), WHY_NO_SNAPSHOTS)
+        after_import("pyglet.image", remember_uploads)
         for name in _SEQUENCE_TYPES:
-            on_import(name, self._add_sequence_types)
+            after_import(name, self._add_sequence_types)
 
     def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
         return None
@@ -82,13 +83,16 @@ class PygletToolkit(Toolkit):
         self._windows.use_pictures(use)
 
     def screen(self) -> Screen:
-        return _UnreadScreen(self._gl_window.size)
+        return PygletScreen(self._gl_window.size)
 
     def screen_buffer(self) -> memoryview | None:
         return None
 
     def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
-        return _NoCapture()
+        from ...gl.capture.capture import DrawCapture  # Most runs capture nothing, and start sooner without these.
+        from .views.sprites import Sprites
+
+        return DrawCapture(request, scope, self._gl_window, self.screen(), Sprites(self._windows.shown))
 
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         from .swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
@@ -113,24 +117,3 @@ class PygletToolkit(Toolkit):
     def _add_sequence_types(self, module: Any) -> None:
         kinds = (getattr(module, name) for name in _SEQUENCE_TYPES[module.__name__])
         self.sequence_types.extend(kind for kind in kinds if issubclass(kind, tuple))
-
-
-class _UnreadScreen:
-    """A `Screen` that knows only its size."""
-
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.size = size
-
-    def shows(self, value: Any, box: Box) -> bool:
-        return False
-
-    def fit(self, point: Box) -> Box | None:
-        return None
-
-
-class _NoCapture:
-    def presented(self, scope: Scope) -> None:
-        pass
-
-    def finish(self, scope: Scope) -> DrawReport:
-        return {"kind": "refused", "reason": "the draw calls of this toolkit cannot be listed"}

@@ -15,8 +15,8 @@ from ...gl.functions import gl
 from ...gl.window import GLWindow
 from ...host.lockstep import Lockstep
 from ...host.startup_log import StartupLog
+from ...patching.imports import after_import
 from ...protocol import PictureUse
-from .hooks import on_import
 from .inputs import Inputs
 from .loop import REFRESH_US, Loop
 
@@ -48,7 +48,7 @@ class Windows:
         self._described_cursor: object = None
         self._reported_pointer: Pointer = {"is_visible": True, "is_grabbed": False, "is_relative": False}
         gl_window.on_surface = lambda surface: setattr(self.shown.context, "egl_surface", surface)
-        on_import("pyglet.window", self._replace_class)
+        after_import("pyglet.window", self._replace_class)
 
     def create(self, window: Any, new_drawable: Callable[[Any, int, int], Drawable]) -> None:
         """Give a new WINDOW something to draw on."""

@@ -127,6 +127,10 @@ class DrawCapture:
             "dots": self._unlisted,
         }
 
+    def surfaces(self) -> list[Surface]:
+        """Return the surfaces that have been drawn on, in the order of the report."""
+        return self._store.roots()
+
     def _find_owners(self, scope: Scope) -> OwnerFinder:
         copies = {index for index, call in enumerate(self._calls) if "source" in call}
         sizes = (self._store.surfaces[call["surface"]]["size"] for call in self._calls)
