@@ -12,6 +12,8 @@ from .hooks import wrap
 
 SCREEN_SIZE = (1920, 1080)
 
+_SWP_NOACTIVATE = 0x10
+
 
 def install(gl_window: GLWindow) -> None:
     """Hook the modules that pick a display and a pixel format."""
@@ -22,9 +24,15 @@ def install(gl_window: GLWindow) -> None:
 
     after_import("pyglet", choose_back_end)
     after_import("pyglet.gl.headless", lambda module: wrap(module.HeadlessConfig, "match", _as_on_a_desktop))
+    after_import("pyglet.libs.win32", lambda module: wrap(module._user32, "SetWindowPos", _without_activating))
     for package in ("pyglet.display", "pyglet.canvas"):  # The second is its name before pyglet 2.1.
         after_import(f"{package}.headless", _keep_egl_running)
         after_import(package, _fix_screens)
+
+
+def _without_activating(real: Callable[..., int], *arguments: Any) -> int:
+    """Windows would give the keyboard to a window that is being sized, even if it is hidden."""
+    return real(*arguments[:-1], arguments[-1] | _SWP_NOACTIVATE)
 
 
 def _keep_egl_running(module: Any) -> None:

@@ -26,6 +26,7 @@ _LONGEST_FRAME_US = 100_001  # A game that waits or leaves its picture up for lo
 _TOGETHER_SECONDS = 50e-6  # A real wait overshoots by more, so items that are due this close together run in one tick.
 _NEAREST_ITEMS = 7  # the top three levels of the clock's heap
 _MAX_INSTANT_STEPS = 20
+_NEVER_ACTIVATED = 2  # Cocoa's NSApplicationActivationPolicyProhibited
 _PLATFORM_LOOPS = {"xlib": "XlibEventLoop", "win32": "Win32EventLoop", "cocoa": "CocoaPlatformEventLoop"}
 
 _Posted = tuple[Any, str, tuple[Any, ...]]  # a dispatcher, the name of an event, and its arguments
@@ -65,6 +66,7 @@ class Loop:
     def read_input(self) -> None:
         """Dispatch the input to a loop that the game has written itself. This may end the frame first."""
         self._lockstep.read_queue()
+        self.before_posted()
         self._inputs.dispatch()
         self._lockstep.queue_drained()
 
@@ -143,3 +145,5 @@ class Loop:
         setattr(module, name, type(name, (base.PlatformEventLoop,), members))
         if hasattr(module, "CocoaAlternateEventLoop"):  # It would hand the process over to Cocoa's own loop.
             module.CocoaAlternateEventLoop = base.EventLoop
+        if hasattr(module, "NSApplication"):  # A window needs it to have been started.
+            module.NSApplication.sharedApplication().setActivationPolicy_(_NEVER_ACTIVATED)

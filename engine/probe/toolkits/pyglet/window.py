@@ -71,7 +71,9 @@ class Window(BaseWindow):  # type: ignore[misc]
 
     def dispatch_pending_events(self) -> None:
         while self._event_queue:
-            EventDispatcher.dispatch_event(self, *self._event_queue.popleft())
+            event = self._event_queue[0]
+            del self._event_queue[0]  # It is a list in pyglet 2.0, and a deque later.
+            EventDispatcher.dispatch_event(self, *event)
 
     def set_visible(self, visible: bool = True) -> None:
         was_visible = self._visible

@@ -1,12 +1,13 @@
 """Framescope's tools on pyglet and arcade games: tuning, asking why, stopping at a line, reloading and recordings."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from support import ROOT, heard, write_wave
-from toolkit_games import WITH_TOOLKITS, arcade_game, pyglet_game
+from toolkit_games import TOOLKITS_PYTHON, WITH_TOOLKITS, arcade_game, pyglet_game
 
 from framescope.engine.history.recording.reader import read_recording
 from framescope.engine.systems.sound.mixer import RATE
@@ -196,6 +197,13 @@ def test_one_of_arcades_own_examples_is_the_game_and_arcade_is_not(start):
     rig.ok("step")
     files = {Path(row["file"]).name for row in rig.ok("listCvars") if row.get("file")}
     assert files == {"bouncing_rectangle.py"}
+
+
+def test_a_copy_of_pyglet_beside_the_game_is_hosted_and_is_none_of_the_games_code(start, tmp_path):
+    shutil.copytree(next(Path(TOOLKITS_PYTHON).parents[1].glob("**/site-packages/pyglet")), "pyglet")
+    rig = start(pyglet_game("SPEED = 3"), WITH_TOOLKITS)
+    assert Path(rig.ok("step; eval pyglet.__file__")).parents[1] == tmp_path
+    assert {Path(row["file"]).name for row in rig.ok("listCvars") if row.get("file")} == {"game.py"}
 
 
 @pytest.mark.parametrize(("name", "version"), [("pyglet", "1.5.27"), ("pyglet", "3.0.dev1"), ("arcade", "2.6.17")])
