@@ -83,7 +83,7 @@ class Stops:
         if not connection.target.is_open:
             # What the child has printed says why, if it has died of a segfault.
             errors = connection.child.errors() if connection.child is not None else ""
-            has_died = connection.target.lost != "the game has ended"
+            has_died = connection.target.lost not in ("", "the game has ended")
             if has_died:
                 self._editor.output("stderr", f"Framescope has gone: {connection.target.lost}\n{errors}".rstrip())
             self.on_ended(int(has_died or status.failure is not None))
