@@ -36,7 +36,7 @@ _CAPABILITIES = {
     "supportsDelayedStackTraceLoading": True,
     "supportsCancelRequest": True,
 }
-_DETACH_TIMEOUT_SECONDS = 5
+_DETACH_TIMEOUT_SECONDS = 30  # for a game that is in a slow frame
 
 
 def command_line(launched: Launch) -> list[str]:

@@ -122,8 +122,8 @@ class Stops:
             self.expect_stop()
             self._editor.event("continued", {"threadId": THREAD, "allThreadsContinued": True})
         self._has_moved = False
-        # The game sends no event while it loads, so the last stop may be one that it has left.
-        if self._stopped is None or self._is_shown_stopped or status.loading:
+        # The game sends no event while it loads or searches, so the last stop may be one that it has left.
+        if self._stopped is None or self._is_shown_stopped or status.loading or status.search is not None:
             return
         self._is_shown_stopped = True
         if (failure := status.failure) is not None and failure != self._shown_failure:
@@ -143,7 +143,8 @@ class Stops:
         text = self._last_error if stopped.reason == "error" else ""
         when = f"after frame {status.frame:,}"
         if status.failure is not None:
-            reason, text, when = "exception", status.failure.summary, f"in frame {status.frame + 1:,}"
+            reason, text = "exception", status.failure.summary
+            when = "while loading" if ("game", "failed") in status.subsystems else f"in frame {status.frame + 1:,}"
         elif stop is not None:
             when = f"in frame {stop.frame:,}" if stop.frame else "while loading"
             text = "" if stop.why in ("step", "breakpoint") else stop.why

@@ -237,6 +237,17 @@ def test_a_game_that_ends_or_cannot_load_ends_the_session(write, source, status)
         assert "there is no game" in editor.fails("stackTrace", threadId=1)
 
 
+def test_a_crash_while_loading_is_a_stop_and_restart_loads_the_mended_file(write):
+    game = write(walker("native", header="def share(total):\n    return total / 0\nshare(3)"))
+    with real_editor() as editor:
+        editor.initialize()
+        editor.launch(game, stopOnEntry=True)
+        assert editor.go("configurationDone")["description"] == "Paused while loading"
+        assert editor.variables(editor.scope("Locals"))["total"]["value"] == "3"
+        write(walker("native"))
+        assert editor.go("restart")["reason"] == "entry"
+
+
 def test_attaching_needs_the_token_and_leaving_takes_the_breakpoints_along(write, tmp_path):
     game = write(walker("native"))
     port = free_port()

@@ -90,6 +90,7 @@ def test_the_breakpoint_dialog_sets_a_hit_count_which_the_watches_panel_shows(in
     dialog.hit.setText("often")
     dialog._send()
     app.wait(lambda: "expected a hit count" in dialog.problem.text())
+    app.wait(lambda: dialog.problem.height() >= dialog.problem.heightForWidth(dialog.problem.width()))
     dialog.hit.setText("% 3")
     dialog.condition.setText("self.count > 0")
     dialog._send()

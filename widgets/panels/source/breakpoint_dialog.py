@@ -46,5 +46,6 @@ class BreakpointDialog(QDialog):
         if not isValid(self):
             return
         self.problem.setText(reply.error)
+        self.resize(self.width(), self.heightForWidth(self.width()))
         if reply.ok:
             self.accept()
