@@ -9,9 +9,9 @@ LARGEST_MESSAGE = 1 << 20
 
 Json = dict[str, Any]
 
-# JSON has no line break inside a string, so a header can be found again after any garbage.
+# A JSON string ends with a quote before any line break, so no header is seen inside one.
 _HEADER = re.compile(
-    rb"Content-Length: *([^\r\n]{0,100})\r?\n(?:[\w-]{1,100}:[^\r\n]{0,200}\r?\n){0,8}\r?\n", re.IGNORECASE
+    rb'Content-Length: *([^\r\n"]{0,100})\r?\n(?:[\w-]{1,100}:[^\r\n]{0,200}\r?\n){0,8}\r?\n', re.IGNORECASE
 )
 _OTHER_FIELDS = re.compile(rb"(?:\s*Content-[\w-]+:[^\r\n]*)*\s*", re.IGNORECASE)
 _LONGEST_HEADER = 4096

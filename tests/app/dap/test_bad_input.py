@@ -6,7 +6,7 @@ import json
 import jsonschema
 import pytest
 from dap_client import Editor, check_against_schema, framed
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import descendants_of, have_ended, hosted, wait_until
 
@@ -42,7 +42,8 @@ def test_a_bad_message_is_named_and_the_next_one_is_read(why):
         assert last == Request(7, "threads", None)
 
 
-@given(st.lists(st.text(), max_size=3), st.integers(1, 50))
+@given(st.lists(st.text(), max_size=3), st.integers(1, 500))
+@example(["0000", ""], 46)
 def test_requests_are_read_whatever_their_text_and_however_they_are_split(texts, size):
     bodies = (json.dumps({**THREADS, "arguments": framed(b"").decode() + text}, ensure_ascii=False) for text in texts)
     data = b"".join(b"Content-Type: json\r\n" + framed(body.encode()) for body in bodies)
