@@ -17,7 +17,7 @@ from support import hosted, write_wave
 from timed_games import walker
 
 from framescope.engine.core.game import GameLibrary
-from framescope.engine.debugger.queries import DescribeQuery, HoverQuery
+from framescope.engine.debugger.queries import DescribeQuery, HoverQuery, InspectQuery
 from framescope.engine.probe import draw_report, frame_request, observations, problem_report, protocol, questions
 from framescope.engine.probe.frame_report import FrameReport
 from framescope.engine.probe.host.wire import Wire
@@ -235,6 +235,8 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.ok(f"breakAt game.py:{source.splitlines().index('    n += 1') + 1}")
     rig.do("step")
     rig.query(HoverQuery(rig.engine.stop.stack[-1].file, rig.engine.stop.stack[-1].line, 4))
+    rig.query(InspectQuery("boxes", -1))
+    rig.ok('poke x 9; breakOnChange n hit 9 log "{n}"')
     rig.ok(f"where; lineCounts game.py; unbreak; logAt game.py:{rig.engine.stop.stack[-1].line} n; unlog")
     Path("game.py").write_text(source + "\nEDITED = 1\n")
     rig.ok("reload")
