@@ -133,8 +133,10 @@ def stable_path(value: Any, path: str) -> str:
 
 def roots(scope: Scope) -> list[tuple[str, str, Any]]:
     """Return the label, path and value of each root of the object tree, the most relevant first."""
-    own: list[tuple[str, str, Any]] = [(name, name, value) for name, value in variables_of(scope.namespaces[1]).items()]
+    own: list[tuple[str, str, Any]] = []
     libraries: list[tuple[str, str, Any]] = []
+    for name, value in variables_of(scope.namespaces[1]).items():
+        (libraries if name.startswith("_") else own).append((name, name, value))
     for index, frame in reversed(list(enumerate(scope.frames))):
         group = own if frame.f_code.co_filename in scope.own_files else libraries
         group.append((f"{frame.f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))

@@ -11,6 +11,7 @@ import pytest
 from marks import IS_WINDOWS, needs_linux
 from PySide6.QtCore import QPoint, QRect
 from support import ROOT, free_port, hosted, launched, native, run, wait_until
+from toolkit_games import WITH_TOOLKITS, pyxel_game
 from window_driver import area_of, screen_pixels
 
 from framescope.widgets.viewport.play_window import onto_a_screen
@@ -79,6 +80,16 @@ def test_the_window_has_the_games_size_passes_on_every_key_and_has_a_console(pla
         desktop.key("Return", "grave")
         wait_until(lambda: (picture((128, 128, 128)) or ())[2:] == (640, 480), "the new mode, with its gamma")
         assert game.lines() == ["f5"]
+
+
+def test_a_pyxel_games_tiny_screen_is_scaled_up_by_a_whole_number(play):
+    def is_scaled_up():
+        whole, pixel = picture(), picture((0x12, 0x34, 0x56))
+        return whole and pixel and pixel[2] > 4 and whole[2:] == (64 * pixel[2], 48 * pixel[3])
+
+    source = pyxel_game(draw="pyxel.cls(1); pyxel.pset(9, 9, 2)", header="pyxel.colors[1:3] = [0x404040, 0x123456]")
+    with play(source, *WITH_TOOLKITS):
+        wait_until(is_scaled_up, "a large picture with crisp pixels")
 
 
 def test_alt_enter_flips_fullscreen_and_the_game_does_not_see_it(play):

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from typing import Any, Generic, TypeVar
+from collections import Counter
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pyxel
 
@@ -60,11 +61,14 @@ def _count_of(handle: Any) -> int:
 
 
 class ByObject(Generic[T]):
-    """Maps pyxel's objects to values. It drops those that nothing else holds, now and then."""
+    """Maps pyxel's objects to values. Now and then, it drops those that only such maps hold."""
+
+    _all: ClassVar[list[ByObject[Any]]] = []
 
     def __init__(self) -> None:
         self._entries: dict[int, tuple[Any, T]] = {}  # The handle keeps the address from being used again.
         self._prunes_at = _FIRST_PRUNING
+        self._all.append(self)
 
     def get(self, handle: Any) -> T | None:
         entry = self._entries.get(address_of(handle))
@@ -72,8 +76,7 @@ class ByObject(Generic[T]):
 
     def set(self, handle: Any, value: T) -> T:
         if len(self._entries) >= self._prunes_at:
-            self._entries = {address: entry for address, entry in self._entries.items() if _is_in_use(entry)}
-            self._prunes_at = max(_FIRST_PRUNING, 2 * len(self._entries))
+            self._prune()
         self._entries[address_of(handle)] = handle, value
         return value
 
@@ -83,6 +86,18 @@ class ByObject(Generic[T]):
     def clear(self) -> None:
         self._entries = {}
 
+    def _prune(self) -> None:
+        for address in list(self._entries):
+            tables = [table._entries for table in self._all if address in table._entries]
+            if not _is_in_use([table[address] for table in tables]):
+                for table in tables:
+                    del table[address]
+        self._prunes_at = max(_FIRST_PRUNING, 2 * len(self._entries))
 
-def _is_in_use(entry: tuple[Any, object]) -> bool:
-    return sys.getrefcount(entry[0]) > 2 or _count_of(entry[0]) > 1  # The two are the entry and the argument.
+
+def _is_in_use(entries: list[tuple[Any, object]]) -> bool:
+    """Return whether anything but ENTRIES, which are all of one object, holds that."""
+    uses = Counter(id(entry[0]) for entry in entries)
+    has_other_handles = _count_of(entries[0][0]) > len(uses)
+    # `getrefcount` counts its own argument too.
+    return has_other_handles or any(sys.getrefcount(entry[0]) > uses[id(entry[0])] + 1 for entry in entries)

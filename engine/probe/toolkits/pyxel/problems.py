@@ -17,6 +17,11 @@ _BRIEF_SECONDS = 0.14  # A sound that is over so soon may be an engine's rattle 
 _PIECE_SECONDS = 0.07  # A shorter one may be a piece of a longer sound.
 
 
+def _is_noise(snd: int) -> bool:
+    """Return whether that sound is all noise, as a jet's is. Starting it again then only keeps it going."""
+    return set(BANKS["sounds"][snd].tones) == {pyxel.TONE_NOISE}
+
+
 def pyxel_diagnosis(codebase: Codebase) -> Diagnosis:
     """Return the general checks, installed."""
     diagnosis = Diagnosis(codebase)
@@ -38,7 +43,7 @@ def pyxel_diagnosis(codebase: Codebase) -> Diagnosis:
         if type(snd) is not int:
             diagnosis.sounds.started(caller, "a sound", is_brief=True)
         elif (seconds := seconds_of(BANKS["sounds"][snd])) > _PIECE_SECONDS:
-            diagnosis.sounds.started(caller, f"sound {snd}", is_brief=seconds < _BRIEF_SECONDS)
+            diagnosis.sounds.started(caller, f"sound {snd}", is_brief=seconds < _BRIEF_SECONDS or _is_noise(snd))
 
     def music_played(caller: FrameType, _: Any, /, msc: int, sec: Any = None, *more: Any, **named: Any) -> None:
         if not (sec or named.get("tick")):

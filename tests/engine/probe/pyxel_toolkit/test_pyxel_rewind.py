@@ -54,6 +54,19 @@ def test_all_of_pyxels_state_comes_back(start, method):
     assert rig.logged("warning") == []
 
 
+def test_images_that_the_game_has_dropped_are_freed(start, tmp_path):
+    Image.new("RGB", (2, 2)).save(tmp_path / "a.png")
+    header = """
+        import gc; gc.disable()  # It would stop tracking the tuples that hold them.
+        kept = pyxel.Image(4, 4); kept.camera(-1, 0); pyxel.images[1].camera(-2, 0)
+        for _ in range(600): pyxel.Image.from_image("a.png").camera(1, 1)
+        log.append(len({id(each) for each in gc.get_referents(*gc.get_objects()) if type(each) is pyxel.Image}))
+    """
+    rig = start(pyxel_game(draw="kept.pset(0, 0, 7); pyxel.images[1].pset(0, 0, 7)", header=header), WITH_TOOLKITS)
+    assert rig.ok("eval log[0]") < 300
+    assert [row["rect"][0] for row in rig.ok("step; draws")] == [1, 2]
+
+
 def test_the_runs_seed_decides_pyxels_numbers(start):
     source = pyxel_game("log.append((pyxel.rndi(0, 10**9), pyxel.noise(0.4)))", header="log += [pyxel.rndf(0, 1)]")
     runs = [ast.literal_eval(start(source, WITH_TOOLKITS, seed=seed).ok("step; eval repr(log)")) for seed in (1, 1, 2)]

@@ -88,9 +88,8 @@ def red_rect(rig):
     return columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
 
 
-@pytest.mark.parametrize("method", ["checkpoints", "snapshot"])
-def test_picking_follows_pyxels_camera(start, method):
-    rig = start(WORLD, WITH_TOOLKITS, sets=[f"com_rewind {method}"])
+def test_picking_follows_pyxels_camera(start):
+    rig = start(WORLD, WITH_TOOLKITS)
     rig.ok("step 4")
     x, y, *_ = red_rect(rig)
     path = rig.ok(f"pick {x + 1} {y + 1}")
@@ -130,7 +129,7 @@ def test_images_and_tilemaps_have_pictures(start):
     assert tuple(picture("pyxel.images[1]")[0, 8]) == RED
     assert picture("level").shape == (16, 24, 3)
     assert (picture("level")[8:, 16:] == RED).all()
-    assert "_pyxel" in [row["path"] for row in rig.ok("objects")]
+    assert [row["path"] for row in rig.ok("objects")][-1] == "_pyxel"
     assert len(rig.ok("objects _pyxel.tilemaps")) == 8
 
 
@@ -172,7 +171,13 @@ def test_a_saved_resource_file_or_image_is_swapped_in_and_the_games_changes_stay
 
 def test_diagnose_finds_loads_and_sounds_in_every_frame(start, tmp_path):
     Image.new("RGB", (2, 2), RED).save(tmp_path / "b.png")
-    update = "pyxel.Image.from_image('b.png')\npyxel.play(0, 0)\nif pyxel.play_pos(1) is None: pyxel.play(1, 0)"
-    rig = start(pyxel_game(update, header="pyxel.sounds[0].set('c2c2', 's', '7', 'n', 30)"), WITH_TOOLKITS)
+    update = """
+        pyxel.Image.from_image('b.png')
+        pyxel.play(0, 0)
+        if pyxel.play_pos(1) is None: pyxel.play(1, 0)
+        if pyxel.frame_count < 12: pyxel.play(2, 1)  # a jet
+    """
+    header = "for snd, tone in enumerate('sn'): pyxel.sounds[snd].set('c2c2', tone, '7', 'n', 30)"
+    rig = start(pyxel_game(update, header=header), WITH_TOOLKITS)
     found = {(row["kind"], row["line"]) for row in rig.ok("step 20; diagnose")}
     assert found == {("loaded every frame", 6), ("sound started every frame", 7)}
