@@ -4,6 +4,7 @@ import ast
 import codecs
 import re
 import subprocess
+import sys
 import warnings
 from collections import deque
 from collections.abc import Iterator
@@ -19,7 +20,8 @@ _MAX_FILES = 300
 _LOOKUP_SECONDS = 20
 _IMPORT_LINE = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w[\w.]*)", re.MULTILINE)
 _OPENS_PYGAME_WINDOW = re.compile(rb"display\.set_mode\(|\bpgzrun\b|(?:pygame|pg)\.Window\(")
-_OPENS_PYGLET_WINDOW = re.compile(rb"\b[Ww]indow\b|\bapp\b")  # pygame games use pyglet too, for sound and video.
+# pygame games use pyglet too, for its sound, its video or its vectors.
+_OPENS_PYGLET_WINDOW = re.compile(rb"\bpyglet\.(?:window|app)\b|\bfrom +pyglet +import .*\b(?:window|app)\b")
 _BUILT_ON = {"moderngl_window": "pyglet", "cocos": "pyglet"}
 _PRINT_LOCATION = "import importlib.util, sys; print(ascii(importlib.util.find_spec(sys.argv[1]).origin))"
 
@@ -33,13 +35,14 @@ def is_native(entry_file: Path) -> bool:
 
 
 def toolkit_of(entry_file: Path, folder: Path, package: Path | None = None) -> str:
-    """Return a key of `TOOLKITS` or of `OTHER_TOOLKITS`, by the nearest file that shows which one opens the window.
+    """Return a key of `TOOLKITS` or of `OTHER_TOOLKITS`, by which one seems to open the window.
 
     The game's own modules are those in FOLDER, and those of its installed PACKAGE.
     """
     waiting = deque([entry_file])
     seen = {entry_file}
     libraries: dict[str, None] = {}  # in the order of their first imports
+    opens_pyglet_window = False
     while waiting and len(seen) - len(waiting) < _MAX_FILES:
         file = waiting.popleft()
         source = _read(file) if file == entry_file else _read_if_possible(file)
@@ -60,10 +63,13 @@ def toolkit_of(entry_file: Path, folder: Path, package: Path | None = None) -> s
         for name in imported:
             if name in ("arcade", "pyxel", *_BUILT_ON):
                 return _BUILT_ON.get(name, name)
-        if "pyglet" in imported and _OPENS_PYGLET_WINDOW.search(source):
-            return "pyglet"
+        opens_pyglet_window |= "pyglet" in imported and bool(_OPENS_PYGLET_WINDOW.search(source))
         libraries |= imported
+    if opens_pyglet_window:
+        return "pyglet"
     # An editor's auto-import has left `from turtle import speed` in many a pygame game.
+    if not libraries.keys() <= sys.stdlib_module_names:
+        libraries.pop("turtle", None)
     return next((name for name in (*TOOLKITS, *OTHER_TOOLKITS) if name in libraries), "pygame")
 
 

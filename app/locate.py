@@ -51,7 +51,7 @@ def locate(arguments: Arguments) -> GameSpec:
     toolkit = arguments.toolkit or _find_toolkit(spec)
     if toolkit in OTHER_TOOLKITS:
         return spec._replace(unsupported_toolkit=OTHER_TOOLKITS[toolkit])
-    return spec._replace(kind=cast(GameKind, toolkit))
+    return spec._replace(kind=cast(GameKind, toolkit), is_toolkit_named=bool(arguments.toolkit))
 
 
 def unpack(spec: GameSpec) -> GameSpec:

@@ -5,6 +5,7 @@ import faulthandler
 import json
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -21,6 +22,9 @@ from ..runners.qt_start import refuse
 from .child import QUIT_TIMEOUT_SECONDS, Order
 from .streams import take_standard_streams
 
+# No thread of ours can run while a native game holds the GIL. So this shell waits for the client to end too.
+_KILLER = ("/bin/sh", "-c", f"read _; sleep {QUIT_TIMEOUT_SECONDS + 1}; kill -s KILL 0")
+
 
 def main() -> NoReturn:
     faulthandler.enable()
@@ -31,6 +35,8 @@ def main() -> NoReturn:
             typed.write(order.stdin.encode(errors="replace"))
             typed.seek(0)
             os.dup2(typed.fileno(), 0)
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        subprocess.Popen(_KILLER, stdin=from_client, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     threading.Thread(target=_quit_with_client, args=(from_client,), name="client watcher", daemon=True).start()
 
     def announce(port: int, token: str) -> None:

@@ -22,6 +22,7 @@ class GameSpec(NamedTuple):
     entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
     arguments: tuple[str, ...] = ()
     unsupported_toolkit: str = ""  # one that it is written for, and that cannot be hosted
+    is_toolkit_named: bool = False  # by --toolkit
     is_checked: bool = False  # whether it is loaded with the checks behind `diagnose`, which cannot be removed
     archive: Path | None = None  # the file that `script` has been unpacked from
 
@@ -51,4 +52,6 @@ class GameSpec(NamedTuple):
         words += ["--cwd", self.cwd]
         if self.capabilities.has_own_process and self.python != Path(sys.executable):
             words += ["--python", self.python]
+        if self.is_toolkit_named:
+            words += ["--toolkit", self.kind]
         return [*words, *options, *(("--", *self.arguments) if self.arguments else ())]

@@ -393,7 +393,10 @@ class Seeker(Service):
             return _Plan(True, suspended.entry)
         latest_start = self._latest_start(target)
         checkpoint = self.checkpoints.best_for(latest_start, engine.journal)
-        is_shortcut = checkpoint is not None and checkpoint.frame > engine.frame + self.checkpoints.spacing(0)
+        saved_frames = 0 if checkpoint is None else checkpoint.frame - engine.frame
+        # A replay may go another way, and the newest frame's state is the one that the game plays on from.
+        is_safer = self.found is not None or engine.frame + saved_frames == len(engine.journal)
+        is_shortcut = saved_frames > (0 if is_safer else self.checkpoints.spacing(0))
         return _Plan(not can_run_on or engine.frame > latest_start or is_shortcut, checkpoint)
 
     def _plan_verify(self, can_run_on: bool) -> _Plan:
@@ -440,11 +443,14 @@ class Seeker(Service):
     def _has_checkpoints_to_keep(self) -> bool:
         """Whether a restart would lose checkpoints that may be the only way back to their frames."""
         replay = self._engine.replay
-        has_any = any(not entry.checkpoint.is_lost for entry in self.checkpoints.entries)
-        if not has_any or self._suspended is not None or replay.changed_code or replay.versions.is_on_trial:
+        if self._suspended is not None or replay.changed_code or replay.versions.is_on_trial:
             return False
-        is_live_process = replay.mode == "live" and self._engine.require_game().capabilities.has_own_process
-        return self._control.end_state is None and not is_live_process
+        kept = [entry.checkpoint for entry in self.checkpoints.entries if not entry.checkpoint.is_lost]
+        if not self._engine.require_game().capabilities.has_own_process:
+            return bool(kept)
+        if self._control.end_state is not None:  # A snapshot cannot bring its stack back.
+            return not all(checkpoint.is_snapshot for checkpoint in kept)
+        return bool(kept) and replay.mode != "live"
 
     def _restore(self, entry: CheckpointEntry) -> None:
         self.origin = entry.frame

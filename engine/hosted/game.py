@@ -59,7 +59,7 @@ class HostedGame(GameLibrary):
         typed_lines: TypedLines,
     ) -> None:
         if spec.unsupported_toolkit:
-            raise FatalError(not_supported(spec.unsupported_toolkit))
+            raise FatalError(f"{not_supported(spec.unsupported_toolkit)} If it is for one of those, add --toolkit.")
         self.title = spec.name
         self.capabilities = spec.capabilities
         self._spec = spec
@@ -212,7 +212,7 @@ class HostedGame(GameLibrary):
 
     def set_aside(self) -> Checkpoint | None:
         health = self._health
-        if not (health.is_parked and health.can_answer) or health.is_finished:
+        if not (health.is_parked and health.can_answer):
             return None
         state = self._save_state()
         self._live.aside = SetAside(self._process, self._snapshots, state, self._published, self._live.is_live)

@@ -23,6 +23,8 @@ def kind_of(*words):
         ({"game.py": "import arcade", "arcade.py": "import pygame"}, "pygame"),
         ({"game.py": "'''\nimport arcade\n'''\nimport pygame"}, "pygame"),
         ({"game.py": "from turtle import speed\nimport pygame"}, "pygame"),
+        ({"game.py": "from turtle import speed\nfrom found_by_sys_path import App"}, "pygame"),
+        ({"game.py": "import pygame\nfrom pyglet.math import Vec2\napp = window = 0"}, "pygame"),
         ({"game.py": "import a", "a.py": "import game\nfrom ............. import b"}, "pygame"),
     ],
 )
@@ -41,4 +43,5 @@ def test_a_module_that_only_the_games_interpreter_has_is_read_there():
 
 
 def test_the_option_overrules_the_imports(write):
-    assert kind_of(write("import pygame"), "--toolkit", "pyxel") == "pyxel"
+    spec = locate(parse_arguments([str(write("import pygame")), "--toolkit", "pyxel"]))
+    assert spec.kind == kind_of(*spec.command_line()) == "pyxel"

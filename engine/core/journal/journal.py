@@ -107,6 +107,7 @@ class Journal:
         self.edits: dict[int, tuple[Edit, ...]] = {}  # by the frame that they follow
         self.events: dict[int, tuple[Event, ...]] = {}  # only for the frames that had any
         self.hashes = array("I")  # of frame 1 onwards, as far as they are known
+        self.foreign_pictures = range(0)  # the frames whose hashes are those of another driver's pictures
         self.busy_ms = array("f")  # how long each frame really took when it was first run
         self.ending: Ending | None = None
         self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are recomputed.
@@ -227,6 +228,7 @@ class Journal:
     def forget(self, frame: int, name: str = "") -> None:
         """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
         del self.hashes[frame:]
+        self.foreign_pictures = range(self.foreign_pictures.start, min(self.foreign_pictures.stop, frame + 1))
         self.tables["states"] = {at: note for at, note in self.tables["states"].items() if int(at) <= frame}
         if self.ending is not None and self.ending.frame > frame:
             self.ending = None

@@ -73,7 +73,6 @@ class Replay:
         self._history: Journal | None = None  # while `journal` is a what-if's copy of it
         self.logged_until = -1  # The output of the frames up to this one is in the log.
         self.has_other_renderer = False  # than the recording's, so that its pictures prove nothing
-        self._foreign_pictures = range(0)  # the frames whose hashes are those of another driver's pictures
         self._renderer = ""
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
         self._unhashed: tuple[int, Callable[[], int], float] | None = None
@@ -264,9 +263,9 @@ class Replay:
             self.divergence.hashes.append(digest())
         elif frame > len(hashes):
             self.journal.record_hash(digest(), busy_ms)
-        elif frame in self._foreign_pictures:
+        elif frame in self.journal.foreign_pictures:
             hashes[frame - 1] = digest()
-            self._foreign_pictures = range(frame + 1, self._foreign_pictures.stop)
+            self.journal.foreign_pictures = range(frame + 1, self.journal.foreign_pictures.stop)
         elif (found := digest()) != hashes[frame - 1]:
             self.diverge(Divergence(frame, hashes=array("I", [found])))
 
@@ -387,7 +386,7 @@ class Replay:
         recorded = self.journal.tables["about"].get("renderer", renderer)
         if recorded != renderer:
             self.has_other_renderer = True
-            self._foreign_pictures = range(self.frame + 1, len(self.journal.hashes) + 1)
+            self.journal.foreign_pictures = range(self.frame + 1, len(self.journal.hashes) + 1)
             self.on_other_renderer(recorded, renderer)
         self.journal.note("about", "renderer", renderer if recorded == renderer else "several drivers")
 

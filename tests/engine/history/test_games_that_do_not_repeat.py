@@ -1,6 +1,7 @@
 """However a replay goes wrong, the game's newest frame is still there to go back to."""
 
 import pytest
+from marks import needs_fork
 from timed_games import NOISE, each_kind, look, walker
 
 each_method = pytest.mark.parametrize("path", ["checkpoints", "snapshot"])
@@ -45,3 +46,24 @@ def test_a_game_that_came_back_by_a_replay_saves_for_real_after_a_verify(start, 
     )
     rig.ok("step 10; seek 5; seek 10; verify; step 2")
     assert (tmp_path / "save.txt").read_text() == "saved"
+
+
+@each_kind
+def test_a_short_seek_to_the_newest_frame_restores_it_and_does_not_replay(start, kind):
+    rig = start(walker(kind, f"if n == 12: x += {NOISE}"))
+    rig.ok("step 12")
+    newest = look(rig)
+    rig.ok("seek 11; seek 12")
+    assert look(rig) == newest
+
+
+@pytest.mark.parametrize("kind", ["native", pytest.param("pygame", marks=needs_fork)])
+def test_checkpoints_outlast_a_verify_after_a_crash(start, kind):
+    rig = start(walker(kind, f"x += {NOISE}; 1 / (41 - n)"))
+    rig.ok("step 30")
+    kept = look(rig)
+    rig.do("back 1")  # Leaving the newest frame takes a checkpoint of it.
+    assert "ZeroDivisionError" in rig.fails("seek 30; step 20")
+    assert "the replay differs" in rig.fails("verify")
+    rig.ok("seek 30")
+    assert look(rig) == kept

@@ -28,7 +28,7 @@ from .patching import replace
 
 _REFRESH_MS = 16
 # What the dummy driver cannot change on an open window. `pygame.FULLSCREEN` may be negative; `get_flags` is not.
-_WINDOW_FLAGS = (pygame.FULLSCREEN | pygame.RESIZABLE | pygame.NOFRAME) & 0xFFFFFFFF
+_WINDOW_FLAGS = (pygame.FULLSCREEN | pygame.RESIZABLE | pygame.NOFRAME | pygame.OPENGL) & 0xFFFFFFFF
 _MAX_ICON_SIDE = 64
 
 
@@ -159,6 +159,8 @@ class Display:
             return " ".join([f"{width}x{height}", *flag_names])
 
         screen = self.startup.timed("display mode", open_screen, describe)
+        if previous is not None and screen is not previous:
+            screen = self.opengl.revive(previous, screen)
         self._set_flags(screen, flags)
         self.wait_for_vsync(bool(vsync))
         if flags & pygame.OPENGL:

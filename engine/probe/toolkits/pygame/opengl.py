@@ -88,9 +88,26 @@ class OpenGLDriver:
             self._sdl["gl_set_attribute"](flag, value)
         for flag, bits in _LEAST_BITS.items():
             self._sdl["gl_set_attribute"](flag, max(bits, self._attributes.get(flag, 0)))
-        made = make_window()
+        made = self._with_possible_samples(make_window)
         self.window.open(*get_size())
         return made
+
+    def revive(self, earlier: pygame.Surface, screen: pygame.Surface) -> pygame.Surface:
+        """Make the EARLIER screen, which the change of driver has closed, stand for SCREEN. pygame has only one."""
+        pygame.Surface.__init__(earlier, screen.get_size(), 0, screen)
+        real = self._sdl["get_surface"]
+        install_hook(pygame.display, "get_surface", lambda: earlier if real() is screen else real())
+        return earlier
+
+    def _with_possible_samples(self, make_window: Callable[[], T]) -> T:
+        """Call MAKE_WINDOW. llvmpipe multisamples only 4 times, where the game's author had a GPU that does 2 to 16."""
+        try:
+            return make_window()
+        except pygame.error:
+            if self.window.mode != "software" or self._attributes.get(pygame.GL_MULTISAMPLESAMPLES, 0) <= 4:
+                raise
+        self._sdl["gl_set_attribute"](pygame.GL_MULTISAMPLESAMPLES, 4)
+        return make_window()
 
     def _change_driver(self) -> None:
         os.environ["SDL_HINT_EGL_DEVICE"] = str(self.window.prepare())

@@ -40,6 +40,7 @@ def test_it_verifies_by_its_state_and_fails_by_it_too(start, elsewhere, monkeypa
     assert any("checked by the game's state" in line for line in rig.logged("info"))
     rig.ok("seek 5; seek 20; step; verify")
     assert rig.logged("warning") == []
+    elsewhere().ok("seek 5; key a down; step 5; seek 6; seek 10; future 1; seek 20")
     monkeypatch.setenv("GOLD", "9")
     assert "the replay differs from what was recorded, by frame" in elsewhere().fails("verify")
 

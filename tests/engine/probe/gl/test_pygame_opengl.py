@@ -210,3 +210,19 @@ def test_a_screen_that_becomes_a_texture_is_no_problem_and_is_drawn_in_a_restart
     assert rig.ok("step 100; diagnose") == []
     rig.ok("seek 90")
     assert [rig.pixels()[5, x].tolist() for x in (29, 30)] == [BLUE, RED]
+
+
+def test_a_splash_screens_surface_is_still_the_screen_and_many_samples_are_no_error(start):
+    source = f"""import pygame
+{PYOPENGL}pygame.init()
+splash = pygame.display.set_mode((20, 10))
+if {HAS_FORKS}:  # Elsewhere it does not draw with `software`.
+    pygame.display.gl_set_attribute(pygame.GL_MULTISAMPLEBUFFERS, 1)
+    pygame.display.gl_set_attribute(pygame.GL_MULTISAMPLESAMPLES, 16)
+screen = pygame.display.set_mode((64, 48), pygame.OPENGL | pygame.DOUBLEBUF)
+seen = [splash is screen is pygame.display.get_surface(), splash.get_size(), bool(splash.get_flags() & pygame.OPENGL)]
+while True: pygame.event.get(); glClearColor(0, 1, 0, 1); glClear(GL_COLOR_BUFFER_BIT); pygame.display.flip()
+"""
+    rig = start(source, WITH_TOOLKITS)
+    assert rig.ok("step 2; eval seen") == [True, [64, 48], True]
+    assert (rig.pixels() == GREEN).all()
