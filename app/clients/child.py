@@ -23,7 +23,8 @@ class Order(NamedTuple):
     seed: int
     real_time: bool
     configures: bool
-    stdin: str = ""  # all that the game finds on its standard input
+    stdin: str  # all that the game finds on its standard input
+    variables: dict[str, str]  # for the game's environment. The child starts without them, as PYTHONPATH may harm it.
 
 
 class Child:

@@ -112,6 +112,7 @@ def launch(
     configures: bool = False,
     home: Path | None = None,
     stdin: str = "",
+    variables: dict[str, str] | None = None,
 ) -> Connection:
     """Start Framescope with the command line WORDS, and connect to it. Raise `CommandError` if it cannot start.
 
@@ -119,13 +120,15 @@ def launch(
     unless REAL_TIME is true. The game loads after this returns, so a subscriber misses none of its output.
     For a client that CONFIGURES breakpoints first, it does not load until the command `beginLoading`.
     HOME replaces the folder of the user's stored files, and STDIN is what a stepped game reads with `input()`.
+    VARIABLES are added to the game's environment.
     """
     try:
         arguments = parse_arguments(words)
         if arguments.mode != "inspect":
             raise UsageError(f"`{arguments.mode}` cannot be launched for a client. Name a game, or attach to one.")
         is_native = not locate(arguments).capabilities.has_own_process
-        order = Order(list(words), choose_seed(arguments), real_time or not arguments.headless, configures, stdin)
+        real_time |= not arguments.headless
+        order = Order(list(words), choose_seed(arguments), real_time, configures, stdin, variables or {})
     except UsageError as error:
         raise CommandError(str(error)) from None
     with contextlib.ExitStack() as on_failure:

@@ -52,6 +52,11 @@ def main() -> NoReturn:
 
 
 def _run(order: Order, owner: Owner) -> int:
+    try:
+        os.environ.update(order.variables)
+    except (ValueError, OSError) as error:
+        raise UsageError(f"cannot set the game's environment: {error}") from None
+    sys.path += filter(None, order.variables.get("PYTHONPATH", "").split(os.pathsep))  # For a native game, and -m.
     arguments = parse_arguments(order.words)
     spec = unpack(locate(arguments))
     if arguments.headless:

@@ -179,8 +179,8 @@ class Session:
 
     def _launch(self, launched: Launch) -> Job[None]:
         try:
-            os.environ.update(launched.env or {})
-            self._game.connection = launch(command_line(launched), real_time=True, configures=True)
+            words = command_line(launched)
+            self._game.connection = launch(words, real_time=True, configures=True, variables=launched.env)
         except ValueError as error:  # Such as a null character in a path.
             raise CommandError(f"cannot launch the game: {error}") from None
         self._launched = launched

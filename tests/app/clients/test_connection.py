@@ -1,5 +1,6 @@
 """A game that is launched for a client: its answers, its streams, and its end."""
 
+import os
 import subprocess
 import sys
 
@@ -53,3 +54,21 @@ def test_a_game_that_cannot_start_gives_the_reason(write):
         launch(["missing.py", "--headless"])
     with pytest.raises(CommandError, match="cannot be launched"):
         launch(["play", str(write(native()))])
+
+
+def test_a_native_game_that_holds_the_gil_ends_with_its_client_too(write, tmp_path):
+    game = write(native("def frame(self, engine): open('stuck', 'w').close(); sum(__import__('itertools').count())"))
+    script = f"from framescope.app.clients.connection import launch\nlaunch([{str(game)!r}, '--headless']).run('step')"
+    with subprocess.Popen([sys.executable, "-P", "-c", script]) as client:
+        wait_until((tmp_path / "stuck").exists, "the frame to begin")
+        processes = descendants_of(client)
+        client.kill()
+    wait_until(lambda: have_ended(processes), "the game to end")
+
+
+def test_variables_reach_only_the_game(write):
+    write("", "lib/signal.py")
+    variables = {"GOLD": "1", "PYTHONPATH": str(write("", "lib/helper.py").parent)}
+    with launch([str(write(native(header="import os, helper"))), "--headless"], variables=variables) as game:
+        assert game.run("eval os.environ['GOLD']", TIMEOUT_SECONDS).result == "1"
+    assert "GOLD" not in os.environ
