@@ -39,7 +39,7 @@ class Functions:
             library = self._library = self._library or ctypes.WinDLL("opengl32")
             library.wglGetProcAddress.restype = ctypes.c_void_p
             if address := library.wglGetProcAddress(name.encode()):  # The library itself has only OpenGL 1.1.
-                return ctypes.WINFUNCTYPE(ctypes.c_int)(address)
+                return type(library.glFlush)(address)  # As the library's own functions, it takes any arguments.
         elif self._library is None:
             is_mac = sys.platform == "darwin"
             self._library = ctypes.CDLL(
