@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
+from framescope.engine.probe.ownership import is_in_copy_of_toolkit
 from framescope.engine.probe.toolkit_table import OTHER_TOOLKITS, TOOLKITS
 from framescope.engine.systems.storage.file_io import reason
 
@@ -55,7 +56,7 @@ def toolkit_of(entry_file: Path, folder: Path, package: Path | None = None) -> s
                 start = file.parents[min(level, len(file.parents)) - 1]
             else:
                 start = package.parent if package is not None and top == package.name else folder
-            own_files = list(_files_of(start, name))
+            own_files = [each for each in _files_of(start, name) if not is_in_copy_of_toolkit(str(each.parent))]
             waiting += [each for each in own_files if each not in seen]
             seen.update(own_files)
             if not (own_files or level):

@@ -48,16 +48,16 @@ def is_games_own(filename: str, entry_file: str) -> bool:
     if not filename.endswith(".py") or is_plumbing(filename) or is_standard_library(filename):
         return False
     if not is_installed(filename):
-        return not _is_in_copy_of_toolkit(os.path.dirname(filename))
+        return not is_in_copy_of_toolkit(os.path.dirname(filename))
     folder = os.path.dirname(entry_file)
     in_package = is_installed(os.path.dirname(folder))
     return in_package and filename.startswith(folder + os.sep)
 
 
 @lru_cache(maxsize=1024)
-def _is_in_copy_of_toolkit(folder: str) -> bool:
+def is_in_copy_of_toolkit(folder: str) -> bool:
     """Return whether FOLDER is a part of a toolkit that a game has brought with it. Its examples are games."""
     parent, name = os.path.split(folder)
     if name in _TOOLKIT_MARKS and os.path.isfile(os.path.join(folder, _TOOLKIT_MARKS[name])):
         return True
-    return name not in ("", "examples") and _is_in_copy_of_toolkit(parent)
+    return name not in ("", "examples") and is_in_copy_of_toolkit(parent)

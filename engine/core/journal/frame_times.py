@@ -60,6 +60,8 @@ class FrameTimes:
         return from_us(times[frame])
 
     def retime(self, frame: int, dt_ms: float) -> None:
+        if not 0 <= dt_ms < 2**32:  # It may come from a damaged recording.
+            raise ValueError(f"no frame lasts {dt_ms} ms")
         self._dts_us[frame - 1] = to_us(dt_ms)
         del self._times_us[frame:]
 

@@ -112,7 +112,7 @@ class InputCommands:
 
     @command("resize", any_time=True)
     def resize(self, width: int, height: int) -> None:
-        """Resize the window of a pygame game that allows it, for the next frame."""
+        """Resize the window of a hosted game that allows it, for the next frame."""
         if self._engine.game is None or not self._engine.game.window_requests.is_resizable:
             raise CommandError("this game's window is not resizable")
         if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
@@ -148,7 +148,7 @@ class InputCommands:
 
     @command("events", at_line=True, show=_listing)
     def events(self, count: int = 100, which: Literal["all"] | None = None) -> list[dict[str, Any]]:
-        """List the last COUNT events, with the frame that took each or will. `all` adds a pygame game's own."""
+        """List the last COUNT events, with the frame that took each or will. `all` adds a hosted game's own."""
         if count < 0:
             raise CommandError(f"events COUNT: expected 0 or more, got {count}")
         engine = self._engine
