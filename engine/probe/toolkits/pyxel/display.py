@@ -12,7 +12,7 @@ from ...frame_report import FrameReport, Image
 from ...host.pixels import PixelWriter
 from .canvases import Canvases
 from .handles import CURSOR, SCREEN, memory_of
-from .palette import BGRA, colored, current_palette, opacity
+from .palette import BGRA, Palette, colored, current_palette, opacity
 from .patching import wrap
 
 DEFAULT_TITLE = "Pyxel"
@@ -22,13 +22,14 @@ class Display:
     """Copies the screen to the shared memory, and reports what the game asks of its window."""
 
     def __init__(self, pixels: PixelWriter, canvases: Canvases) -> None:
+        self.is_seen = True  # If not, a later picture will take the place of this frame's.
         self._pixels = pixels
         self._canvases = canvases
         self._title = ""
         self._shows_cursor = False
         self._icon: Image | None = None  # until it has been reported
         self._window_scale: int | None = None  # likewise
-        self._present_ms = 0.0
+        self._presented: tuple[bytes, Palette, tuple[int, int]] | None = None  # until it has been written
         wrap(pyxel, "title", self._set_title)
         wrap(pyxel, "icon", self._set_icon)
         wrap(pyxel, "mouse", self._mouse)
@@ -49,14 +50,17 @@ class Display:
                 pyxel.blt(x, y, CURSOR, 0, 0, *size_of(CURSOR), 0)
 
     def present(self) -> None:
-        began = perf_counter()
-        self._pixels.write(memoryview(colored(bytes(memory_of(SCREEN)), current_palette(), BGRA)), *size_of(SCREEN))
-        self._present_ms += (perf_counter() - began) * 1000
+        """Take the screen as it is for the frame's picture."""
+        self._presented = bytes(memory_of(SCREEN)), current_palette(), size_of(SCREEN)
 
     def report(self, report: FrameReport) -> None:
-        """Add the title, and any new request of the window, to REPORT."""
+        """Write the picture, and add the title and any new request of the window to REPORT."""
         report["title"] = self._title
-        report["present_ms"], self._present_ms = self._present_ms, 0.0
+        if self._presented is not None and self.is_seen:
+            began = perf_counter()
+            (indexes, palette, size), self._presented = self._presented, None
+            self._pixels.write(memoryview(colored(indexes, palette, BGRA)), *size)
+            report["present_ms"] = (perf_counter() - began) * 1000
         if self._window_scale is not None:
             report["window_scale"], self._window_scale = self._window_scale, None
             report["pointer"] = {"is_visible": False, "is_grabbed": False, "is_relative": False}

@@ -49,7 +49,7 @@ class PyxelToolkit(Toolkit):
         self._sounds = Sounds(files)
         self._assets = Assets(files, self._canvases, self._sounds)
         self._channels = Channels(host, self._sounds)
-        display = Display(host.pixels, self._canvases)
+        display = self._display = Display(host.pixels, self._canvases)
         screencast = Screencast(files)
         loop = Loop(host, display, self._input, screencast)
         loop.on_reset.append(self._reset)
@@ -76,7 +76,7 @@ class PyxelToolkit(Toolkit):
         self._input.expect(frame)
 
     def use_pictures(self, use: PictureUse) -> None:
-        pass  # They are too small for it to matter.
+        self._display.is_seen = use == "shown"
 
     def held_objects(self) -> dict[str, object]:
         return {"_pyxel": self._root}
