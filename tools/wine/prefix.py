@@ -27,6 +27,8 @@ _DLL_OVERRIDES_FOR_TESTS = (
     "winepulse.drv,winealsa.drv,wineoss.drv=d",  # There is then no sound device.
     "mountmgr.sys=d",  # Each `os.stat` would ask it for the volume's number, and take nearly three times as long.
 )
+MISSING_FONTS = ("Segoe UI",)  # pyglet takes it for granted.
+_FONT_REPLACEMENTS = r"HKCU\Software\Wine\Fonts\Replacements"
 _ADDR_NO_RANDOMIZE = 0x40000
 
 
@@ -79,6 +81,8 @@ def make_template(folder: Path) -> bool:
     """Make a Windows 10 prefix in FOLDER, and return whether that worked."""
     wine = Wine(folder, None)
     failed = wine.quietly("wine", "wineboot", "--init") or wine.quietly("wine", "winecfg", "-v", "win10")
+    for font in MISSING_FONTS:
+        failed = failed or wine.quietly("wine", "reg", "add", _FONT_REPLACEMENTS, "/v", font, "/d", "DejaVu Sans", "/f")
     wine.quietly("wineserver", "--wait")  # It saves the registry as it ends.
     return not failed
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from collections.abc import Callable
 from time import perf_counter
 
@@ -48,7 +49,7 @@ class GLWindow:
         self._tiny_surface = 0  # It is bound while muted.
         self._muted_buffer: int | None = None  # what a hidden window drew on before it was muted
         self._before_fork: egl.Binding | None = None
-        self._renderer = self._unreported_renderer = ""
+        self._unreported_renderer = ""
         self._use: PictureUse = "shown"
         self._has_unread_present = False
         self._present_seconds = 0.0
@@ -75,7 +76,9 @@ class GLWindow:
     def open(self, width: int, height: int) -> None:
         """Take the context that is current as the window's, in place of any other. It is shown black."""
         self.close()
-        self._renderer = self._unreported_renderer = self._startup.timed("GL context", _renderer, self._describe)
+        self._unreported_renderer = self._startup.timed("GL context", _renderer, self._describe)
+        if not self.is_offscreen:  # The window system chooses the pixel format, and so has a part in the picture.
+            self._unreported_renderer += f", in a window on {sys.platform}"
         self._binding = egl.current() if self.is_offscreen else None
         self.is_open = True
         self.size = (0, 0)

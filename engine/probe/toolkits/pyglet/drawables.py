@@ -81,6 +81,7 @@ class HiddenWindow:
     def resize(self, width: int, height: int) -> None:
         window = self._window
         window.set_size(width, height)
+        self.pump()  # On Windows it draws in a child window, which pyglet resizes only as it handles that message.
         if hasattr(window.context, "update_geometry"):  # Cocoa's
             window.context.update_geometry()
         window.context.flip()  # A driver may look at the window's size only at a swap.

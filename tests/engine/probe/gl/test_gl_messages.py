@@ -1,5 +1,6 @@
 """OpenGL's errors and the logs of shaders."""
 
+from marks import IS_WINDOWS
 from toolkit_games import WITH_TOOLKITS, opengl_game
 
 UNCHECKED = "import OpenGL\nOpenGL.ERROR_CHECKING = False\nfrom OpenGL.GL import *\n"
@@ -66,11 +67,8 @@ program = glCreateProgram(); glAttachShader(program, broken); glLinkProgram(prog
 """
     source = opengl_game("", header)
     rig = start(source, WITH_TOOLKITS)
-    assert rig.ok("step; eval [caught, errors._error_checker.readsDebugOutput, bool(glLinkProgram)]") == [
-        0x500,
-        True,
-        True,
-    ]
+    assert rig.ok("step; eval [caught, bool(glLinkProgram)]") == [0x500, True]
+    assert IS_WINDOWS or rig.ok("eval errors._error_checker.readsDebugOutput")  # There it calls `glGetError`.
     log = "\n".join(rig.logged("warning"))
     assert f"{site(source, 'glEnable')}: OpenGL error" in log
     assert f"{site(source, 'doubtful =')}: the fragment shader has warnings" in log
