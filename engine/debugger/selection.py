@@ -39,6 +39,7 @@ class Measurement:
     selected: Tracking | None = None
     drawn_rect: Four | None = None  # of the selected object, for as long as the game stays at that frame
     is_untracked: bool = False  # The selected object was drawn, but its fields do not say where.
+    in_3d: frozenset[str] = frozenset()  # the paths of those that no transform can place, so they have no trail
 
 
 class Selection:
@@ -132,7 +133,7 @@ class Selection:
         self.why_lost = ""
         self._report = None
         if self.measurement is not None:
-            self.measurement = Measurement(self.measurement.frame, self.measurement.rule, self.measurement.trackings)
+            self.measurement = replace(self.measurement, selected=None, drawn_rect=None, is_untracked=False)
         self._on_change()
 
     def has_outlines(self) -> bool:
@@ -154,7 +155,9 @@ class Selection:
         if self._cache is None or self._cache[0] != frame:
             report = self._report
             transform = self.transform
-            trails = (watch.places(max(0, frame - TRAIL_FRAMES), frame) for watch in self._trailed())
+            in_3d = self.measurement.in_3d if self.measurement and not self.camera.value else frozenset()
+            first = max(0, frame - TRAIL_FRAMES)
+            trails = ([] if watch.expression in in_3d else watch.places(first, frame) for watch in self._trailed())
             outlines = Outlines(
                 self._selected_rect(report),
                 tuple(map(_as_tuple, report["rects"])),

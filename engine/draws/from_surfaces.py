@@ -84,6 +84,7 @@ class _Reader:
             SurfaceLink(record["source"], tuple(record["back"])) if "source" in record else None,
             record.get("notes", {}),
             record.get("may_hide", False),
+            record.get("has_depth", False),
         )
 
     def _read(self, blob: int, size: Size) -> Pixels:

@@ -118,6 +118,7 @@ class DrawCall:
     link: SurfaceLink | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
     may_hide: bool = False  # It is blended, and how much shows through it is not known.
+    has_depth: bool = False  # It is in a 3D scene.
 
     @property
     def file(self) -> str:

@@ -84,8 +84,9 @@ class Measurer(Service):
         rule = next((tracking["rule"] for tracking in trackings.values()), selected and selected["rule"])
         is_untracked = rect is not None and selected is None
         frame = self._captures.version[0]
+        in_3d = frozenset(filter(scene.has_depth, paths))
         selection.set_measurement(
-            Measurement(frame, rule or scene.common_rule(), trackings, selected, rect, is_untracked)
+            Measurement(frame, rule or scene.common_rule(), trackings, selected, rect, is_untracked, in_3d)
         )
 
     def tick_ended(self) -> None:

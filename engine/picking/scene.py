@@ -43,6 +43,10 @@ class Scene:
     def has_drawn(self, path: str) -> bool:
         return path in self._by_path
 
+    def has_depth(self, path: str) -> bool:
+        """Return whether the object at PATH was drawn in a 3D scene."""
+        return path in self._by_path and any(self._frame.calls[n].has_depth for n in self._by_path[path]["calls"])
+
     def usual_path(self, path: str) -> str:
         """Return the path that `paths_at` gives for the object at PATH."""
         return self._by_path[path]["path"] if path in self._by_path else path
@@ -158,7 +162,7 @@ class Scene:
 
     def _best_fit(self, owner: Owner) -> Fit | None:
         sightings = self._sightings(owner)
-        if not sightings:
+        if not sightings or self.has_depth(owner["path"]):  # A flat formula could fit that only by chance.
             return None
         if (rule := owner["rule"]) is not None and owner["positions"]:
             # The camera that most objects are drawn with is the world's.

@@ -99,6 +99,7 @@ class CallRecord(_CallRecord, total=False):
     back: list[float]  # the affine map from its target to `source`
     fault: tuple[str, str]  # the verdict and its detail, if it has left no mark
     may_hide: bool  # It is blended, and how much shows through it is not known.
+    has_depth: bool  # It is in a 3D scene, going by its depth test.
     notes: dict[str, object]  # more fields for its row
 
 

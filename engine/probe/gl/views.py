@@ -7,7 +7,7 @@ from typing import Any
 
 from ..objects.bounds import Box
 from ..objects.library_views import class_view, numbers_text
-from ..objects.type_adapters import TypeAdapter, fields_of, name_of, numbered, register
+from ..objects.type_adapters import TypeAdapter, fields_of, library_constants, name_of, numbered, register
 
 _MODERNGL_CLASSES = (
     *("Buffer", "Texture", "Texture3D", "TextureArray", "TextureCube", "Renderbuffer", "Framebuffer", "Sampler"),
@@ -26,6 +26,11 @@ class GLScreen:
 
     def fit(self, point: Box) -> Box | None:
         return None
+
+
+def hide_functions(module: ModuleType) -> None:
+    """Leave out the thousands of names that `import *` brings in from a MODULE of OpenGL's functions and constants."""
+    library_constants.update(vars(module))
 
 
 def install_moderngl(moderngl: ModuleType) -> None:

@@ -46,7 +46,7 @@ class Lockstep:
         self._fraction_us = 0  # the rest of the time, below 1 ms. Only a wait that is not whole makes one.
         self.suspended = False
         self.shortest_frame_ms: float = 0  # as vsync imposes
-        self.has_fractional_sleeps = False  # If not, `time.sleep` is rounded to whole ms, as pygame's own waits are.
+        self.has_fractional_sleeps = False  # If not, `time.sleep` is rounded to whole ms, as the library's waits are.
         self.arrival = InputArrival()
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`

@@ -63,6 +63,10 @@ def _install_adapters(home: str, function: str, library: ModuleType) -> None:
 
 # By a library's module: a name that it has once it is ready, and our module and function that register its adapters.
 _GL_ADAPTERS = {
+    "OpenGL.GL": ("glClear", "..gl.views", "hide_functions"),
+    "OpenGL.GLU": ("gluLookAt", "..gl.views", "hide_functions"),
+    "OpenGL.GLUT": ("glutInit", "..gl.views", "hide_functions"),
+    "pyglet.gl": ("glClear", "..gl.views", "hide_functions"),
     "moderngl": ("create_context", "..gl.views", "install_moderngl"),
     "glm": ("vec3", "..gl.views", "install_glm"),
     "pyglm.glm": ("vec3", "..gl.views", "install_glm"),

@@ -22,7 +22,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 ICON_SIDE = 16
 _ROOT = QModelIndex()
-_LONG_MODULES = re.compile(r"^(transform|gfxdraw|surfarray|pixelcopy)\.")  # They would crowd out the name.
+_LONG_MODULES = re.compile(r"^(transform|gfxdraw|surfarray|pixelcopy|VertexArray)\.")  # They would crowd out the name.
 
 
 def _call_site(row: CallView | TextureView | HintView) -> str:

@@ -28,10 +28,11 @@ from . import targets
 from .batches import Batch, Elements, Sprite, SpriteLibrary
 from .entry_points import Draw, EntryPoint, entry_points
 from .pixels import Area
-from .recorder import Measurement, Recorder, TooMuchError, is_tested, viewport_transform
+from .recorder import Measurement, Recorder, is_tested, viewport_transform
 from .targets import Coverage, Target
 
 _CLOSERS = {"glBegin": "glEnd", "glNewList": "glEndList"}
+_MAX_BYTES = 400_000_000
 _MAX_SPRITES_MEASURED = 4000  # for a pick. Any more are taken to fill their bounds.
 _MAX_UNSEEN_SPRITES = 300  # of one batch, for a pick
 _MAX_OWNER_SEARCHES = 3  # A loading screen may present hundreds of times in one frame.
@@ -211,12 +212,11 @@ class DrawCapture:
         """Do WORK, which measures CALL, and leave the error flags as the game would find them."""
         if errors := take_errors():
             call.record["notes"]["error"] = ", ".join(ERROR_NAMES.get(error, hex(error)) for error in errors)
-        try:
-            work()
-            if len(self._calls) > self._request["max_calls"]:
-                raise TooMuchError(f"it has more than {self._request['max_calls']:,} draw calls")
-        except TooMuchError as error:
-            self._refusal = str(error)
+        work()
+        if len(self._calls) > self._request["max_calls"]:
+            self._refusal = f"it has more than {self._request['max_calls']:,} draw calls"
+        elif self._recorder.stored_bytes > _MAX_BYTES:
+            self._refusal = f"its draws use more than {_MAX_BYTES // 10**6} MB of pixels"
         take_errors()
         restore_errors([*call.errors, *errors])
 
@@ -286,6 +286,8 @@ class DrawCapture:
         recorder.describe_change(record, measured, coverage)
         if coverage is None and is_blended:
             record["may_hide"] = True
+        if targets.is_enabled(targets.DEPTH_TEST):
+            record["has_depth"] = True
 
     def _coverage(self, call: _Call, repeat: Callable[[], object]) -> Coverage | None:
         if call.draw.action != "draws" or "error" in call.record["notes"] or not targets.may_repeat_draws():

@@ -14,14 +14,8 @@ from .links import Picture, Placing, find_placing, sampled_textures
 from .pixels import NOWHERE, Area
 from .targets import Coverage, Target, Targets, is_enabled
 
-MAX_BYTES = 400_000_000
-MAX_PIXELS_COMPARED = 2_000_000_000  # That takes about ten seconds with no GPU.
-
+_MAX_PIXELS_COMPARED = 2_000_000_000
 _MAX_MARKS = 100  # of a target's draws, by which a copy of it is recognised
-
-
-class TooMuchError(Exception):
-    """The frame is more than a capture can hold."""
 
 
 class Measurement(NamedTuple):
@@ -49,7 +43,7 @@ class Recorder:
         self._marks: list[list[Area]] = []  # likewise
         self._read_early: set[int] = set()  # the textures that were sampled before the frame drew on them
         self._blobs: dict[bytes, int] = {}
-        self._bytes = 0
+        self.stored_bytes = 0
         self._pixels_compared = 0
 
     def blobs(self) -> list[str]:
@@ -70,7 +64,7 @@ class Recorder:
 
     def read_before(self, target: Target, area: Area) -> bytes | None:
         """Return the pixels that a draw is about to change, or None if they cannot be read or too many have been."""
-        if target.why_unreadable or self._pixels_compared > MAX_PIXELS_COMPARED:
+        if target.why_unreadable or self._pixels_compared > _MAX_PIXELS_COMPARED:
             return None
         self._pixels_compared += area.width * area.height
         return self.targets.read(target, area)
@@ -167,9 +161,7 @@ class Recorder:
         packed = zlib.compress(data, 1)
         if packed not in self._blobs:
             self._blobs[packed] = len(self._blobs)
-            self._bytes += len(packed)
-            if self._bytes > MAX_BYTES:
-                raise TooMuchError(f"its draws use more than {MAX_BYTES // 10**6} MB of pixels")
+            self.stored_bytes += len(packed)
         return self._blobs[packed]
 
 

@@ -112,6 +112,9 @@ def test_an_object_that_draws_itself_gets_a_verdict_or_an_honest_doubt(start):
     rig.ok("step 2")
     assert verdicts(rig, "hero", "under", "spare", "far") == ["visible", "covered", "never drawn", "not known"]
     assert "blended over all of" in rig.ok("whyHidden veiled")["detail"]
+    names = [row["name"] for row in rig.ok("objects _modules['game']")]
+    assert "hero" in names
+    assert not any(name.lower().startswith("gl") for name in names)
     assert "a texture that has it" in rig.ok("whyHidden screen_sized")["detail"]
 
 
@@ -195,3 +198,21 @@ hero.y = 2
     assert rig.ok("pick 14 6") == "hero"
     rig.ok("step 100")
     assert outline(rig) == pytest.approx((14, 4, 8, 8), abs=1)
+
+
+def test_in_3d_the_nearer_object_is_picked_and_no_flat_formula_is_taken_for_its_place(start):
+    header = """from OpenGL.GL import *
+glEnable(GL_DEPTH_TEST); glMatrixMode(GL_PROJECTION); glFrustum(-1, 1, -1, 1, 1, 99); glMatrixMode(GL_MODELVIEW)
+class Card:
+    def __init__(self, z, color): self.position, self.color = [0, 0, z], color
+    def draw(self):
+        glLoadIdentity(); glTranslatef(*self.position); glColor3f(*self.color); glRectf(-1, -1, 1, 1)
+near, behind = Card(-4, (1, 0, 0)), Card(-8, (0, 1, 0))
+"""
+    loop = "glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT)\nfor card in near, behind: card.draw()"
+    rig = start(opengl_game(loop, header), WITH_TOOLKITS)
+    assert rig.ok("step 2; pick 32 24") == "near"
+    assert outline(rig) == (24, 18, 16, 12)
+    rig.ok("trail near; poke near.position[0] 1; step 2")
+    assert outline(rig) in (None, (32, 18, 16, 12))  # It is measured again once the game has rested.
+    assert rig.target.display().outlines.trails == ((),)

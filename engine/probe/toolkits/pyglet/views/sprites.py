@@ -39,6 +39,7 @@ class Sprites:
         self._window = shown_window
         self._drawables: list[weakref.ref[Any]] = []  # A batch does not know what its vertices belong to.
         self._drawn_holders: list[Any] = []
+        self._read_lists: list[Any] = []  # those of them whose sprites could be told apart
 
     def install(self, patches: CapturePatches) -> None:
         kinds = tuple(getattr(sys.modules[module], name) for module, name in _DRAWABLES if module in sys.modules)
@@ -58,7 +59,10 @@ class Sprites:
         lists = [holder for holder in holders if is_a(holder, "arcade", "SpriteList")]
         domains = [value for value in values if is_a(value, "pyglet.graphics.vertexdomain", "VertexDomain")]
         if lists:
-            sprites = [] if elements is None else _sprites_of_list(lists[0], elements, projection)
+            if elements is None:
+                return Batch([], holders, projection.rule)
+            sprites = _sprites_of_list(lists[0], elements, projection)
+            self._read_lists.append(lists[0])
         elif domains:
             drawn_alone = [weakref.ref(value) for value in reversed(values) if _is_one_of(value, _DRAWABLES)]
             candidates = drawn_alone or ([] if elements is None else self._drawables)
@@ -73,7 +77,11 @@ class Sprites:
         return [] if is_scalar(value) or is_code(value) else [*filter(_is_drawn, fields_of(value).values())]
 
     def why_not_drawn(self, value: Any) -> Fault:
-        return why_not_drawn(value, lambda holder: any(holder is drawn for drawn in self._drawn_holders))
+        drawn = set(map(id, self._drawn_holders))
+        unread = drawn - set(map(id, self._read_lists))
+        if is_a(value, "arcade", "BasicSprite") and unread & set(map(id, stored_fields(value)["sprite_lists"])):
+            return "not known", "It is not known, because its SpriteList is drawn in a way that cannot be taken apart."
+        return why_not_drawn(value, lambda holder: id(holder) in drawn)
 
     def _noting(self, real: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(real)
