@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import ctypes
 import math
-import statistics
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -107,14 +106,15 @@ def _shown(source: Area, result: Picture, placing: Placing, x: float, y: float) 
 
 
 def _correlation(values: list[int], shown: list[int | None]) -> float:
-    """Return how well the brightness that is SHOWN follows from VALUES, from 0 to 1. A shader may invert colours."""
+    """Return the size of Pearson's correlation of VALUES with what is SHOWN. A shader may invert colours."""
     pairs = [(value, each) for value, each in zip(values, shown, strict=True) if each is not None]
     if pairs and all(value == each for value, each in pairs):
         return 1
-    try:
-        return abs(statistics.correlation([pair[0] for pair in pairs], [pair[1] for pair in pairs]))
-    except statistics.StatisticsError:  # One of them is all one colour.
-        return 0
+    count, first, second = len(pairs), sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
+    together = count * sum(value * each for value, each in pairs) - first * second
+    spread = count * sum(value * value for value, _ in pairs) - first * first
+    spread *= count * sum(each * each for _, each in pairs) - second * second
+    return abs(together) / math.sqrt(spread) if spread else 0  # It is 0 if either is all one colour.
 
 
 def _edge_agreement(edges: list[tuple[float, float, int]], shown: Callable[[float, float], int | None]) -> float:

@@ -39,7 +39,7 @@ MODERNGL = f"""import moderngl
 from pyglm import glm
 {SHADERS}
 ctx = moderngl.create_context()
-flat, dimmed = ctx.program(VERTEX, FLAT), ctx.program(VERTEX, DIMMED)
+flat, dimmed = (ctx.program(vertex_shader=VERTEX, fragment_shader=each) for each in (FLAT, DIMMED))
 quad, cover = ctx.vertex_array(flat, []), ctx.vertex_array(dimmed, [])
 dimmed["box"] = -1, -1, 2, 2
 texture = ctx.texture((32, 24), 4); texture.filter = moderngl.NEAREST, moderngl.NEAREST

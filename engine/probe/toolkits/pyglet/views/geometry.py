@@ -46,11 +46,15 @@ def vertex_lists_of(value: Any) -> list[Any]:
 
 def attribute_of(vertex_list: Any, name: str) -> list[list[float]]:
     """Return an attribute of each vertex, from the copy that pyglet uploads before a draw."""
-    buffer = stored_in(vertex_list.domain).get("attrib_name_buffers", {}).get(name)
-    if buffer is None:
+    domain = stored_in(vertex_list.domain)
+    if (attribute := domain["attribute_names"].get(name)) is None:
         return []
-    numbers = buffer.data[vertex_list.start * buffer.count : (vertex_list.start + vertex_list.count) * buffer.count]
-    return [numbers[start : start + buffer.count] for start in range(0, len(numbers), buffer.count)]
+    buffer = domain["attrib_name_buffers"][name] if "attrib_name_buffers" in domain else attribute.buffer  # pyglet 2.0
+    if not hasattr(buffer, "data") or buffer.data._type_ is not attribute.c_type:  # Its first releases keep bytes.
+        return []
+    size = attribute.count
+    numbers = buffer.data[vertex_list.start * size : (vertex_list.start + vertex_list.count) * size]
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
 def vertex_list_box(vertex_list: Any) -> Four | None:
