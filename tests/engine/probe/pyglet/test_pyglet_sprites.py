@@ -78,7 +78,7 @@ PYGLET = """
     hidden.visible, clear.opacity, tiny.width = False, 0, 0
     loose, shelved, grouped = block(0, 0, batch=None), block(0, 0, batch=spare), block(0, 0, group=shut)
     alone = shapes.Circle(56, 20, 3)
-    label = pyglet.text.Label("Hi", 40, 30, batch=batch)
+    label = pyglet.text.Label("Hi", x=40, y=30, batch=batch)
     heading = Vec2(1, 0)
     class Camera: x, y = 0, 0
     camera = Camera(); camera.x = camera.y = 0
@@ -178,6 +178,8 @@ def test_arcades_objects_have_views_and_their_fields_can_be_poked(start):
     rig.ok("step 14; set com_showRects 1")
     assert any(rect == pytest.approx(red_rect(rig)) for rect in outlines(rig).rects)  # with no capture
     x = rig.ok("eval game.player.center_x")
+    rig.ok(f'set com_camera "{x - 10}, 20, 2"')
+    assert (14, 14, 12, 12) in outlines(rig).rects
     shown = texts(rig, "game")
     assert {name: shown[name] for name in ("player", "scene", "hud", "camera", "text", "flag", "zone", "tint")} == {
         "player": f"<SpriteSolidColor at {x}, 10>",
@@ -247,3 +249,25 @@ def test_a_pyglet_camera_that_sets_the_view_only_while_it_draws_is_found_by_its_
     assert rig.ok(f"pick {x} {y}") == "player"
     rig.ok("step 9")
     assert outlines(rig).selected == pytest.approx(red_rect(rig), abs=0.01)
+
+
+def test_a_turned_camera_a_scissor_box_the_depth_test_and_a_late_sprite(start):
+    body = """
+    def setup(self):
+        self.camera = arcade.Camera2D(); self.camera.angle = 90
+        self.player, self.front, self.behind = block(42, 24, (255, 0, 0)), block(8, 8), block(8, 8, (0, 0, 255))
+        self.front.depth, self.cut, self.late = 1, block(56, 8), block(8, 40)
+        self.world, self.layered, self.cropped = listed(self.player), listed(self.front, self.behind), listed(self.cut)
+    def on_draw(self):
+        self.clear(); self.late.kill()
+        with self.camera.activate(): self.world.draw()
+        with self.ctx.enabled(self.ctx.DEPTH_TEST): self.layered.draw()
+        self.ctx.scissor = 0, 0, 40, 48; self.cropped.draw(); self.ctx.scissor = None
+        self.world.append(self.late)
+    """
+    rig = start(arcade_game(body, header=ARCADE_HEADER), WITH_TOOLKITS)
+    rig.ok("step 3")
+    assert verdicts(rig, "game.", ("behind", "cut")) == {"behind": "covered", "cut": "clipped"}
+    assert "after that was drawn" in rig.ok("whyHidden game.late")["detail"]
+    (y,) = [y for y in (14, 34) if rig.pixels()[y, 32].tolist() == RED]
+    assert rig.ok(f"pick 32 {y}") == "window.player"
