@@ -33,7 +33,7 @@ from .targets import Coverage, Target
 
 _CLOSERS = {"glBegin": "glEnd", "glNewList": "glEndList"}
 _MAX_BYTES = 400_000_000
-_MAX_SPRITES_MEASURED = 4000  # for a pick. Any more are taken to fill their bounds.
+_MAX_SPRITES_MEASURED, _MAX_MEASURED_IN_BATCH = 2000, 400  # for a pick. The others are taken to fill their bounds.
 _MAX_UNSEEN_SPRITES = 300  # of one batch, for a pick
 _MAX_OWNER_SEARCHES = 3  # A loading screen may present hundreds of times in one frame.
 _ANY_IMAGE = (object(),)  # A draw may be of an object's image, by way of a texture.
@@ -292,38 +292,43 @@ class DrawCapture:
     def _coverage(self, call: _Call, repeat: Callable[[], object]) -> Coverage | None:
         if call.draw.action != "draws" or "error" in call.record["notes"] or not targets.may_repeat_draws():
             return None
-        return self._recorder.coverage(call.target, call.area, repeat)
+        return self._recorder.targets.coverage(call.target, call.area, repeat)
 
     # Sprites
 
     def _record_each_sprite(self, call: _Call, batch: Batch, elements: Elements | None, run: Any) -> None:
         """Make a draw in pieces, and record each sprite as a call of its own."""
-        drawn_to = unseen = 0
+        areas = [call.area & _area_of(sprite, call.target) for sprite in batch.sprites]
+        seen = [index for index, area in enumerate(areas) if area]
+        unseen = [index for index, area in enumerate(areas) if not area][:_MAX_UNSEEN_SPRITES]
+        is_measured = call.before is not None and self._sprites_measured < _MAX_SPRITES_MEASURED
+        topmost = set(seen[-_MAX_MEASURED_IN_BATCH:] if is_measured else ())
+        self._sprites_measured += len(topmost)
         may_repeat = targets.may_repeat_draws()
-        for sprite in batch.sprites:
-            area = call.area & _area_of(sprite, call.target)
-            unseen += not area
-            if sprite.span is not None and not area and unseen > _MAX_UNSEEN_SPRITES:
-                continue
+        drawn_to: float = 0
+        for index in sorted((*seen, *unseen)):
+            sprite, area = batch.sprites[index], areas[index]
             record = _part_of(call.record, sprite)
-            self._calls.append(record)
-            self._evidence.append(DrawEvidence(no_context(), record["rect"], sprite=sprite.reference, rule=batch.rule))
-            draw = run
-            if elements is not None and sprite.span is not None:
-                elements.draw(drawn_to, sprite.span[0])
-                drawn_to = sum(sprite.span)
-                draw = partial(elements.draw, sprite.span[0], drawn_to)
-            self._sprites_measured += bool(area)
-            if area and call.before is not None and self._sprites_measured <= _MAX_SPRITES_MEASURED:
+            rect = record["rect"]
+            if index in topmost:
+                draw, end = run, math.inf
+                if elements is not None and sprite.span is not None:
+                    elements.draw(drawn_to, sprite.span[0])
+                    end = sum(sprite.span)
+                    draw = partial(elements.draw, sprite.span[0], end)
+                drawn_to = end
                 measured = self._measure(call.target, area, draw)
                 # A sprite may lie on one of the same colour.
-                coverage = self._recorder.coverage(call.target, area, draw) if may_repeat else None
+                coverage = self._recorder.targets.coverage(call.target, area, draw) if may_repeat else None
                 self._recorder.describe_change(record, measured, coverage, is_sprite=True)
-                record["rect"] = _part_of(record, sprite)["rect"] if sprite.box else record["rect"]
+                record["rect"] = rect if sprite.box else record["rect"]
             else:
-                draw()
                 record.update({"solid": area.from_top(call.target.area.height), "color": [0, 0, 0, 255]})
-        if elements is not None and batch.sprites[0].span is not None:
+            self._calls.append(record)
+            self._evidence.append(DrawEvidence(no_context(), record["rect"], sprite=sprite.reference, rule=batch.rule))
+        if not drawn_to:
+            run()
+        elif elements is not None:
             elements.draw(drawn_to, math.inf)
 
     def _sprite_asked_about(self, batch: Batch) -> Sprite | None:

@@ -5,6 +5,7 @@ Everything here is in OpenGL's order, with the bottom row first. A *mask* has a 
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 _TO_MASK = bytes([0, *[255] * 255])
@@ -60,7 +61,11 @@ def difference_bounds(before: bytes, after: bytes, area: Area) -> Area:
         return NOWHERE
     stride = area.width * 4
     old = memoryview(before)
-    rows = [start for start in range(0, len(after), stride) if not after.startswith(old[start : start + stride], start)]
+    # Most draws are small, so the rows that are the same at either end are skipped by bisection.
+    first = bisect_left(range(area.height), True, key=lambda row: not after.startswith(old[: (row + 1) * stride]))
+    end = bisect_left(range(area.height), True, first, key=lambda row: after.endswith(old[row * stride :]))
+    starts = range(first * stride, end * stride, stride)
+    rows = [start for start in starts if not after.startswith(old[start : start + stride], start)]
     columns = 0
     for start in rows:
         columns |= _number(before[start : start + stride]) ^ _number(after[start : start + stride])

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...draw_report import AccessRecord, CallRecord, ImageRecord, SurfaceRecord
+from ...profiling.usage import real_seconds
 from ...transform import Transform
 from . import pixels, targets
 from .links import Picture, Placing, find_placing, sampled_textures
 from .pixels import NOWHERE, Area
 from .targets import Coverage, Target, Targets, is_enabled
 
-_MAX_PIXELS_COMPARED = 2_000_000_000
+_MAX_SECONDS = 20  # of measuring. The frame would count as hung after 30.
 _MAX_MARKS = 100  # of a target's draws, by which a copy of it is recognised
 
 
@@ -44,7 +45,7 @@ class Recorder:
         self._read_early: set[int] = set()  # the textures that were sampled before the frame drew on them
         self._blobs: dict[bytes, int] = {}
         self.stored_bytes = 0
-        self._pixels_compared = 0
+        self._deadline = real_seconds() + _MAX_SECONDS
 
     def blobs(self) -> list[str]:
         return [base64.b64encode(blob).decode() for blob in self._blobs]
@@ -63,10 +64,9 @@ class Recorder:
         self.accesses[surface, may_write] = {"what": what, "surface": surface, "after": after, "may_write": may_write}
 
     def read_before(self, target: Target, area: Area) -> bytes | None:
-        """Return the pixels that a draw is about to change, or None if they cannot be read or too many have been."""
-        if target.why_unreadable or self._pixels_compared > _MAX_PIXELS_COMPARED:
+        """Return the pixels that a draw is about to change, or None if they cannot be read or time has run out."""
+        if target.why_unreadable or real_seconds() > self._deadline:
             return None
-        self._pixels_compared += area.width * area.height
         return self.targets.read(target, area)
 
     def describe_clear(self, record: CallRecord, measured: Measurement) -> bool:
@@ -78,10 +78,6 @@ class Recorder:
         record["color"] = [after[2], after[1], after[0], 255]
         record["notes"]["pixels"] = pixels.differences(before, after, bool(target.framebuffer)).count(255)
         return True
-
-    def coverage(self, target: Target, area: Area, draw: Callable[[], object]) -> Coverage:
-        self._pixels_compared += area.width * area.height
-        return self.targets.coverage(target, area, draw)
 
     def describe_change(
         self, record: CallRecord, measured: Measurement, coverage: Coverage | None = None, is_sprite: bool = False

@@ -108,6 +108,8 @@ class Targets:
     def __init__(self, window_size: Callable[[], tuple[int, int]]) -> None:
         self._window_size = window_size
         self._spares: dict[tuple[Area, int], int] = {}
+        self._buffer = bytearray()
+        self._last_read = b""
 
     def target(self, framebuffer: int | None) -> Target:
         """Describe FRAMEBUFFER, or with None the one that is bound for drawing."""
@@ -121,7 +123,7 @@ class Targets:
     def read(self, target: Target, area: Area) -> bytes:
         """Return the BGRA pixels of AREA."""
         if not target.framebuffer:
-            return _read(0, area)
+            return self._read(0, area)
         with bound(READ_FRAMEBUFFER, target.framebuffer):
             read_buffer = gl.integer(_READ_BUFFER)
             gl.glReadBuffer(target.attachment)
@@ -131,7 +133,7 @@ class Targets:
                 corners = (area.x, area.y, area.x + area.width, area.y + area.height)
                 with bound(DRAW_FRAMEBUFFER, source), _scissored(area):
                     gl.glBlitFramebuffer(*corners, *corners, _COLOR_BUFFER_BIT, _NEAREST)
-            pixels = _read(source, area)
+            pixels = self._read(source, area)
             gl.glReadBuffer(read_buffer)
         return pixels
 
@@ -143,8 +145,19 @@ class Targets:
             for level in (0, 1):
                 gl.glClearBufferfv(_COLOR, 0, (ctypes.c_float * 4)(level, level, level, 1))
                 draw()
-                results.append(_read(spare, area))
+                results.append(self._read(spare, area))
         return Coverage(*results)
+
+    def _read(self, framebuffer: int, area: Area) -> bytes:
+        """Read through a buffer that is kept. Fresh memory for each read would take longer than the read."""
+        size = area.width * area.height * 4
+        if len(self._buffer) != size:
+            self._buffer = bytearray(size)
+        if size:
+            read_framebuffer(framebuffer, self._buffer, area)
+        if self._buffer != self._last_read:  # What one draw has left is usually what the next begins with.
+            self._last_read = bytes(self._buffer)
+        return self._last_read
 
     def _spare(self, area: Area, internal_format: int) -> int:
         if (area, internal_format) not in self._spares:
@@ -189,13 +202,6 @@ def _bound_target(framebuffer: int) -> Target:
         why = why or "is too large"
     area = Area(0, 0, width, height)
     return Target(framebuffer, (kind, name, level), area, attachment, internal_format if has_samples else 0, why)
-
-
-def _read(framebuffer: int, area: Area) -> bytes:
-    pixels = bytearray(area.width * area.height * 4)
-    if pixels:
-        read_framebuffer(framebuffer, pixels, area)
-    return bytes(pixels)
 
 
 def _four(name: int) -> list[int]:
