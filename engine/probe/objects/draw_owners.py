@@ -303,7 +303,7 @@ class OwnerFinder:
                 "calls": calls,
                 "positions": positions,
                 "uses": self._uses(contexts, found) if positions else [],
-                "has_unseen_camera": any(suggests_camera(name) for _, name in names - self._numbers.keys()),
+                "has_unseen_camera": any(suggests_camera(name[1]) for name in names if name not in self._numbers),
                 "rule": self._rule_of(evidence[calls[0]].rule()),
             }
         )

@@ -263,7 +263,9 @@ class DrawCapture:
     def _note_unmeasured(self, call: _Call) -> None:
         why = call.target.why_unreadable and f"its framebuffer {call.target.why_unreadable}"
         call.record["fault"] = "not known", f"was not measured, as {why or 'the frame has too many draws'}"
-        if not why:
+        if not why and self._request["owners"] is not None:  # The click may be on this draw.
+            self._refusal = "it has too many draws to measure them all"
+        elif not why:
             what = "the draws that were too many to measure"
             self._recorder.note_access(what, call.record["surface"], len(self._calls) + 1, may_write=True)
 

@@ -5,9 +5,9 @@ Everything here is in OpenGL's order, with the bottom row first. A *mask* has a 
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from typing import NamedTuple
 
+_BAND_ROWS = 24
 _TO_MASK = bytes([0, *[255] * 255])
 _INVERT = bytes(range(255, -1, -1))
 
@@ -57,15 +57,16 @@ def cropped(data: bytes, area: Area, part: Area) -> bytes:
 
 def difference_bounds(before: bytes, after: bytes, area: Area) -> Area:
     """Return the bounds of the pixels of AREA that differ."""
-    if before == after:
+    if before is after or not area:
         return NOWHERE
     stride = area.width * 4
     old = memoryview(before)
-    # Most draws are small, so the rows that are the same at either end are skipped by bisection.
-    first = bisect_left(range(area.height), True, key=lambda row: not after.startswith(old[: (row + 1) * stride]))
-    end = bisect_left(range(area.height), True, first, key=lambda row: after.endswith(old[row * stride :]))
-    starts = range(first * stride, end * stride, stride)
+    band = stride * _BAND_ROWS  # Most draws are small, so most bands are skipped whole.
+    bands = (start for start in range(0, len(after), band) if not after.startswith(old[start : start + band], start))
+    starts = (start for first in bands for start in range(first, min(first + band, len(after)), stride))
     rows = [start for start in starts if not after.startswith(old[start : start + stride], start)]
+    if not rows:
+        return NOWHERE
     columns = 0
     for start in rows:
         columns |= _number(before[start : start + stride]) ^ _number(after[start : start + stride])
