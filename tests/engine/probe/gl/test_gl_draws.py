@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from drawn_games import rebuilt_picture
+from marks import needs_linux
 from toolkit_games import WITH_TOOLKITS, opengl_game
 
 PYOPENGL = """from OpenGL.GL import *
@@ -76,7 +77,7 @@ def outline(rig):
     return rig.target.display().outlines.selected
 
 
-@pytest.mark.parametrize("mode", ["software", "window"])
+@pytest.mark.parametrize("mode", [pytest.param("software", marks=needs_linux("EGL")), "window"])
 def test_pyopengls_draws_are_listed_with_their_pixels_and_build_the_picture(start, mode):
     source = opengl_game(BOXES, PYOPENGL)
     rig = start(source, WITH_TOOLKITS, sets=[f"r_gameGL {mode}"])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from drawn_games import rebuilt_picture
+from marks import needs_linux
 from toolkit_games import WITH_TOOLKITS, arcade_game, pyglet_game
 
 from framescope.engine.debugger.queries import DescribeQuery
@@ -152,7 +153,7 @@ def test_arcades_sprites_are_judged_by_what_reached_opengl(start):
     assert rig.logged("warning") == rig.logged("error") == []
 
 
-@pytest.mark.parametrize("mode", ["software", "window"])
+@pytest.mark.parametrize("mode", [pytest.param("software", marks=needs_linux("EGL")), "window"])
 def test_an_arcade_sprite_is_picked_and_followed_under_a_camera_that_scrolls_and_zooms(start, mode):
     rig = start(arcade_game(PLATFORMER, header=ARCADE_HEADER), WITH_TOOLKITS, sets=[f"r_gameGL {mode}"])
     rig.ok("step 3")  # The camera has not moved yet.
@@ -232,7 +233,7 @@ def test_pyglets_sprites_and_shapes_are_judged_picked_and_shown(start):
         "<TextureRegion 1x2>",
         "Vec2(1, 0)",
     ]
-    assert shown["spare"] == "<Batch of 6 vertices in 1 draws>"
+    assert shown["spare"] == "<Batch of 6 vertices in 1 draw>"
     assert texts(rig, "window")["view"].startswith("Mat4(1, 0, 0, 0 | ")
     assert thumbnail(rig, "region") == thumbnail(rig, "image") == [[[0, 0, 255]], [RED]]
     assert thumbnail(rig, "player")[0][0] == RED

@@ -57,7 +57,7 @@ def _of_drawable(value: Any, was_drawn: Callable[[Any], bool]) -> Fault:
         return "zero size", "Its text is empty."
     if value is not None and not vertex_lists_of(value):
         return _NEVER, "It has no vertices, as after `delete`."
-    group = stored.get("_user_group")
+    group = stored.get("_user_group") or stored.get("_group")  # That is a child of the game's own.
     while group is not None:
         if not stored_in(group).get("_visible", True):
             return "hidden", "Its Group, or a parent of that, has `visible` set to False."

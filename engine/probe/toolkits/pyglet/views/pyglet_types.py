@@ -104,7 +104,7 @@ def _shape_fields(stored: Fields) -> Fields:
 def _batch_text(batch: Any) -> str:
     domains = [domain for domains in stored_in(batch)["group_map"].values() for domain in domains.values()]
     vertices = sum(sum(domain.allocator.sizes) for domain in domains)
-    return f"<{name_of(type(batch))} of {vertices:,} vertices in {len(domains):,} draws>"
+    return f"<{name_of(type(batch))} of {vertices:,} vertices in {len(domains):,} draw{'s' * (len(domains) != 1)}>"
 
 
 def _window_fields(stored: Fields) -> Fields:
