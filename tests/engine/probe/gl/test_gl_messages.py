@@ -1,5 +1,6 @@
 """OpenGL's errors and the logs of shaders."""
 
+import pytest
 from marks import IS_WINDOWS
 from toolkit_games import WITH_TOOLKITS, opengl_game
 
@@ -7,6 +8,12 @@ UNCHECKED = "import OpenGL\nOpenGL.ERROR_CHECKING = False\nfrom OpenGL.GL import
 VERTEX = '"#version 330\\nvoid main() { gl_Position = vec4(0); }"'
 DOUBTFUL = '"#version 330\\nout vec4 color; void main() { vec4 unset; color = unset; }"'
 BROKEN = '"#version 330\\nvoid main() { nonsense; }"'
+
+
+@pytest.fixture(autouse=True)
+def no_shader_cache(monkeypatch):
+    """Mesa gives no warnings for a shader that it has compiled before."""
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")
 
 
 def site(source, text):

@@ -225,4 +225,5 @@ def test_the_stored_recording_of_a_pyglet_game_opens(start):
     folder = ROOT / "tests" / "stored" / "v4" / "recordings"
     recording = read_recording(folder / "pyglet.fsrec")
     rig = start((folder / "walker_pyglet.py").read_text(), WITH_TOOLKITS, recording=recording)
-    assert rig.ok("verify; eval x") == pytest.approx(3 * 16.667)
+    # Under the driver that it names, the seek checks its pictures too.
+    assert rig.ok(f"seek {recording.newest}; eval x") == pytest.approx(3 * 16.667)
