@@ -14,6 +14,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .forwarder import forwarding_dll
+
 _DLL_OVERRIDES = (
     "mscoree=",  # Wine would offer to download Mono
     "mshtml=",  # and Gecko.
@@ -28,6 +30,8 @@ _DLL_OVERRIDES_FOR_TESTS = (
     "mountmgr.sys=d",  # Each `os.stat` would ask it for the volume's number, and take nearly three times as long.
 )
 MISSING_FONTS = ("Segoe UI",)  # pyglet takes it for granted.
+# All that is written in Rust, as pyxel and pydantic are, takes its random bytes from this.
+MISSING_DLLS = (("bcryptprimitives.dll", "ProcessPrng", "advapi32.SystemFunction036"),)
 _FONT_REPLACEMENTS = r"HKCU\Software\Wine\Fonts\Replacements"
 _ADDR_NO_RANDOMIZE = 0x40000
 
@@ -49,6 +53,8 @@ class Wine:
             **({"DISPLAY": display} if display else {}),
             "WINEPREFIX": str(prefix),
             "WINEARCH": "win64",
+            # Mesa gives no warnings for a cached shader, and does not see the variables that a test sets.
+            **({"MESA_SHADER_CACHE_DISABLE": "true"} if is_test else {}),
             "WINEDLLOVERRIDES": ";".join(_DLL_OVERRIDES + _DLL_OVERRIDES_FOR_TESTS if is_test else _DLL_OVERRIDES),
         }
 
@@ -83,6 +89,9 @@ def make_template(folder: Path) -> bool:
     failed = wine.quietly("wine", "wineboot", "--init") or wine.quietly("wine", "winecfg", "-v", "win10")
     for font in MISSING_FONTS:
         failed = failed or wine.quietly("wine", "reg", "add", _FONT_REPLACEMENTS, "/v", font, "/d", "DejaVu Sans", "/f")
+    for name, function, target in MISSING_DLLS:
+        if not failed and not (file := folder / "drive_c" / "windows" / "system32" / name).exists():
+            file.write_bytes(forwarding_dll(name, function, target))
     wine.quietly("wineserver", "--wait")  # It saves the registry as it ends.
     return not failed
 

@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from .prefix import MISSING_FONTS, Wine, make_template, windows_path
+from .prefix import MISSING_DLLS, MISSING_FONTS, Wine, make_template, windows_path
 
 _VERSION = "3.11"
 # Later releases of Qt need the ICU library that comes with Windows, and Wine 8 has none.
@@ -33,7 +33,7 @@ def prepare_shared(root: Path, host_python: Path) -> tuple[Path, Path]:
     requirements = [f"{name}=={version}" for name, version in pins.items()]
     wine_version = subprocess.run(["wine", "--version"], capture_output=True, text=True).stdout
     with _lock(cache_folder() / "lock"):
-        with _rebuilding(template, wine_version, MISSING_FONTS) as is_stale:
+        with _rebuilding(template, wine_version, MISSING_FONTS, MISSING_DLLS) as is_stale:
             if is_stale and not make_template(template):
                 sys.exit(f"Wine could not make a prefix in {template}. Run `wineboot` to see why.")
         with _rebuilding(base, _VERSION, requirements) as is_stale:
