@@ -49,7 +49,7 @@ def test_trails_are_of_the_object_in_the_expression_and_in_world_space(start, ho
     assert client.target.display().trails == rig.target.display().trails
     rig.ok("pin; clearSweep")
     assert list(trails(rig.target)) == ["2"]
-    rig.ok("loop")
+    rig.ok("loop; eval 0")  # `loop` may come while the game is busy, and the list is updated between frames.
     assert trails(rig.target) == {}
 
 
