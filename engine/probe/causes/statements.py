@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
+
+from ..own_warnings import ignoring_warnings
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -44,8 +45,7 @@ def statements_for(source: bytes, line: int) -> list[Statement]:
 
 @lru_cache(maxsize=8)
 def _parsed(source: bytes) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with ignoring_warnings():
         return ast.parse(source)
 
 

@@ -6,11 +6,11 @@ It goes by names alone, and runs none of the game's code. A module is parsed onl
 from __future__ import annotations
 
 import ast
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..numbers.sites import last_name, literal_value
+from ..own_warnings import ignoring_warnings
 from ..reload.modules import OwnModule
 from ..source.collector import CollectorPaused
 from ..source.instrument import FUNCTIONS
@@ -40,8 +40,7 @@ class ModuleIndex:
     def __init__(self, module: OwnModule, parents: dict[ast.AST, ast.AST]) -> None:
         """The parent of each node is added to PARENTS."""
         self.module = module
-        with warnings.catch_warnings():  # The game got them when it was imported.
-            warnings.simplefilter("ignore")
+        with ignoring_warnings():  # The game got them when it was imported.
             self.tree = ast.parse(module.source)
         self.mentions: dict[str, list[ast.Name | ast.Attribute]] = {}
         self.definitions: dict[str, list[Function | ast.ClassDef]] = {}

@@ -97,6 +97,10 @@ class Voices:
         self._reported: list[Voice] = []
         self._finished: list[FinishedVoice] = []
 
+    def take_over(self, earlier: Voices) -> None:
+        """Go on with the sources and voices of EARLIER, which is not to be used again."""
+        vars(self).update(vars(earlier))
+
     def add_source(
         self, owner: Any, data: str, sample_format: SampleFormat | None = None, seconds: float | None = None
     ) -> int:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from types import CellType, CodeType, FunctionType
 from typing import Any
+
+from ..own_warnings import ignoring_warnings
 
 MISSING: Any = object()
 
@@ -110,6 +111,5 @@ def _set_code(function: FunctionType, parts: tuple[CodeType, tuple[CellType, ...
     if code.co_flags == function.__code__.co_flags:
         function.__code__ = code
         return
-    with warnings.catch_warnings():  # Python 3.13 warns about a function that becomes a generator.
-        warnings.simplefilter("ignore", DeprecationWarning)
+    with ignoring_warnings(DeprecationWarning):  # Python 3.13 warns about a function that becomes a generator.
         function.__code__ = code

@@ -7,12 +7,12 @@ spans lines, to leave a `with` block, and for each item of a comprehension.
 from __future__ import annotations
 
 import ast
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..own_warnings import ignoring_warnings
 from .instrument import FUNCTIONS, statements_in
 
 Moves = Mapping[tuple[int, int], int]  # how often a function went from one line to another; from 0 as it began
@@ -35,8 +35,7 @@ class StatementSpan(NamedTuple):
 def spans_in(source: bytes) -> dict[int, StatementSpan]:
     """Return the span of each statement that has code to run, by its first line."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with ignoring_warnings():
             tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return {}

@@ -9,10 +9,10 @@ import random
 import signal
 import stat
 import sys
-import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...own_warnings import ignoring_warnings
 from ...protocol import ReplyFiles
 from ...sandbox.descriptors import OpenFile
 from ...sandbox.posix.descriptors import all_descriptors, open_files, path_of, point_at
@@ -85,8 +85,7 @@ class Forks:
         loop = asyncio._get_running_loop() if asyncio is not None and hasattr(asyncio, "_get_running_loop") else None
         self.is_forking = True
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # Of SDL's threads, which do nothing that the game can see.
+            with ignoring_warnings():  # Of SDL's threads, which do nothing that the game can see.
                 child = os.fork()
         except OSError as error:
             raise Unsafe(f"the system refuses to fork: {error.strerror}") from None

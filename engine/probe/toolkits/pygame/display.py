@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import warnings
 from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
 from functools import partial
@@ -17,6 +16,7 @@ from ...frame_report import FrameReport, Image
 from ...host.lockstep import Lockstep
 from ...host.pixels import PixelWriter
 from ...host.startup_log import StartupLog
+from ...own_warnings import ignoring_warnings
 from ...patching.built_in_types import replace_member
 from ...patching.hooks import install_hook
 from .checks import IS_CE, c_int, require_video
@@ -327,8 +327,7 @@ class Display:
         # The viewport does the scaling. In fullscreen, the dummy driver would impose its made-up desktop's size.
         if not flags & pygame.SCALED:
             flags &= ~pygame.FULLSCREEN
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "no fast renderer")
+        with ignoring_warnings(message="no fast renderer"):
             screen: pygame.Surface = self._sdl["set_mode"](size, flags, depth)
         return screen
 

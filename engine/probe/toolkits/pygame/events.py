@@ -35,6 +35,9 @@ class TimedEvent(NamedTuple):
     origin: str
 
 
+EventSource = Callable[[], list[TimedEvent]]  # It gives the events that have become due since its last call.
+
+
 class _Incoming(NamedTuple):
     """An input event from the engine that the game has not pumped yet."""
 
@@ -65,7 +68,7 @@ class EventQueue:
 
     def __init__(self, lockstep: Lockstep, answers: Answers) -> None:
         self.frame = 0
-        self.sources: list[Callable[[], list[TimedEvent]]] = [self._timers_due]  # of timed events
+        self.sources: list[EventSource] = [self._timers_due]
         self.translators: dict[str, Callable[[dict[str, Any]], list[Event]]] = {}  # by the kind of input
         self.on_pump: list[Callable[[], None]] = []  # These reset the "just pressed" and "just released" states.
         self.on_sdl_event: Callable[[Event], None] = lambda event: None

@@ -20,7 +20,7 @@ from ...host.voices import Playback
 from ...patching.type_slots import copy_c_name
 from ...sandbox.file_hooks import redirected
 from .checks import IS_CE
-from .events import EventQueue, TimedEvent
+from .events import EventSource, TimedEvent
 from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
 from .origins import Origins
 from .voices import Voices
@@ -56,7 +56,7 @@ class Mixer:
     """Stands in for `pygame.mixer`, and follows SDL's rules for channels, fades and end events."""
 
     def __init__(
-        self, lockstep: Lockstep, queue: EventQueue, voices: Voices, startup: StartupLog, assets: AssetFiles
+        self, lockstep: Lockstep, sources: list[EventSource], voices: Voices, startup: StartupLog, assets: AssetFiles
     ) -> None:
         self.assets = assets
         self.origins: Origins[str] = Origins()  # the file of each sound that came from one
@@ -66,7 +66,7 @@ class Mixer:
         self._voices = voices
         self._end_events: list[TimedEvent] = []
         self.reset()
-        queue.sources.append(self._take_end_events)
+        sources.append(self._take_end_events)
         replace_checked(pygame.mixer, self, "stop pause unpause fadeout get_busy find_channel")
         replace_checked(pygame.mixer, self, "set_num_channels get_num_channels set_reserved")
         _Sound._mixer = _Channel._mixer = self

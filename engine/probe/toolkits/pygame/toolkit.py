@@ -77,8 +77,8 @@ class PygameToolkit(Toolkit):
             from .voices import Voices
 
             voices = Voices(lockstep)
-            mixer = Mixer(lockstep, queue, voices, startup, host.assets)
-            music = Music(lockstep, queue, voices, startup, host.music_length, host.assets)
+            mixer = Mixer(lockstep, queue.sources, voices, startup, host.assets)
+            music = Music(lockstep, queue.sources, voices, startup, host.music_length, host.assets)
             self._audio = mixer, music
             loading.on_mixer_quit += [mixer.reset, music.reset]
             self.reporters += [mixer.report, music.report, voices.report]

@@ -10,7 +10,7 @@ import sys
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ...frame_report import FrameReport, SampleFormat
@@ -85,7 +85,11 @@ class Audio:
         base = importlib.import_module("pyglet.media.drivers.listener").AbstractListener
 
         def setter(name: str) -> Callable[[Any, Any], None]:
-            return lambda listener, value: setattr(listener, f"_{name}", value)
+            def set_value(listener: Any, value: Any) -> None:
+                _require_numbers(name, value)
+                setattr(listener, f"_{name}", value)
+
+            return set_value
 
         names = ("volume", "position", "forward_orientation", "up_orientation")
         return type(base)("Listener", (base,), {f"_set_{name}": setter(name) for name in names})()
@@ -205,10 +209,18 @@ class AudioPlayer:
             self._pitch = _stepped(pitch)
 
     def __getattr__(self, name: str) -> Callable[[Any], None]:
-        """The other settings, such as `set_volume`, are read from the player for each report."""
+        """The other settings, such as `set_volume`, are only checked. Each report reads them from the player."""
         if not name.startswith("set_"):
             raise AttributeError(name)
-        return lambda value: None
+        return partial(self._check_setting, name.removeprefix("set_"))
+
+    def _check_setting(self, name: str, value: Any) -> None:
+        """Raise at the game's own line, as a real driver does. The player has stored the value, so that is undone."""
+        try:
+            _require_numbers(name, value)
+        except (TypeError, ValueError):
+            vars(self._player()).pop(f"_{name}", None)
+            raise
 
     def _play_group(self, players: Sequence[AudioPlayer]) -> None:
         for player in players:
@@ -284,8 +296,14 @@ class AudioPlayer:
         self._clip = _clip_of(bytes(data), source.audio_format)
 
 
+def _require_numbers(name: str, value: Any) -> None:
+    """Raise `TypeError` or `ValueError` unless `float` takes VALUE, or each of a vector's parts, as for OpenAL."""
+    for number in value if name.endswith(("position", "orientation")) else [value]:
+        float(number)
+
+
 def _stepped(pitch: float) -> float:
-    return float(2 ** (round(math.log2(max(0.01, min(pitch, 100))) * _PITCHES_PER_OCTAVE) / _PITCHES_PER_OCTAVE))
+    return float(2 ** (round(math.log2(max(0.01, min(float(pitch), 100))) * _PITCHES_PER_OCTAVE) / _PITCHES_PER_OCTAVE))
 
 
 def _format_of(audio_format: Any) -> SampleFormat:
@@ -308,13 +326,13 @@ def _clip_of(data: bytes, audio_format: Any) -> Clip:
 
 def _gains(player: Any, listener: Any, channels: int) -> tuple[float, float]:
     """Return the gains of the two speakers. As in OpenAL, only a sound with one channel has a place."""
-    volume = max(0.0, player.volume * listener.volume)
-    offset = [there - here for there, here in zip(player.position, listener.position, strict=False)]
+    volume = max(0.0, float(player.volume) * float(listener.volume))
+    offset = [float(there) - float(here) for there, here in zip(player.position, listener.position, strict=False)]
     distance = math.hypot(*offset)
     if channels != 1 or not distance:
         return volume, volume
-    if player.min_distance > 0:
-        volume *= player.min_distance / max(player.min_distance, min(distance, player.max_distance))
+    if (nearest := float(player.min_distance)) > 0:
+        volume *= nearest / max(nearest, min(distance, float(player.max_distance)))
     (a, b, c), (d, e, f) = listener.forward_orientation, listener.up_orientation
     right = b * f - c * e, c * d - a * f, a * e - b * d
     pan = sum(one * other for one, other in zip(offset, right, strict=False)) / (distance * math.hypot(*right) or 1)

@@ -125,7 +125,7 @@ def _translate_window_event(window: Any, event: dict[str, Any]) -> list[WindowEv
         asked = event["x"], event["y"]
         size = map(max, map(min, asked, window._maximum_size or asked), window._minimum_size or (1, 1))
         window._width, window._height = size
-        window._resized()
+        window._recreate(["size"])
     return []
 
 

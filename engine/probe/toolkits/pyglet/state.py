@@ -20,7 +20,15 @@ _COUNTED = {
 }
 # The attributes that hold OpenGL's names, paths, or facts about the driver, by the package and name of their class.
 _UNHASHED = {
-    ("pyglet", "BaseWindow"): ("_context", "_config", "_screen", "_display", "_drawable", "_caption", "_event_queue"),
+    ("pyglet", "BaseWindow"): (
+        "_context",
+        "_config",
+        "_screen",
+        "_display",
+        "_framescope_drawable",
+        "_caption",
+        "_event_queue",
+    ),
     ("pyglet", "EventDispatcher"): ("_event_stack",),  # arcade may order it by a set, which a .pyc can reorder.
     ("arcade", "SpriteList"): ("_sprite_texture_data",),  # Slots in the atlas are freed by the garbage collector.
     ("arcade", "Texture"): ("_file_path",),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...causes.inputs import recognisers
+from ...frame_report import FrameReport
 from ...frame_request import DrawRequest
 from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
 from ...host.toolkit import HostServices, ScriptRunner, Toolkit, UnkeptState
@@ -31,6 +32,7 @@ from .windows import Windows
 
 if TYPE_CHECKING:
     from ...problems.diagnosis import Diagnosis
+    from ..pygame.guest_mixer import GuestMixer
 
 _SEQUENCE_TYPES = {"pyglet.math": ("Vec2", "Vec3", "Vec4"), "arcade.types.color": ("Color",)}
 
@@ -63,8 +65,10 @@ class PygletToolkit(Toolkit):
         self._windows = Windows(host.lockstep, loop, inputs, self._gl_window, host.startup)
         self._loading = Loading(host.startup, host.assets)
         self._audio = Audio(host.lockstep, self._loading, host.music_length)
-        loop.before_posted = self._audio.post_endings
-        self.reporters = [inputs.report, self._windows.report, pads.report, self._audio.report, host.assets.report]
+        self._pygame_mixer: GuestMixer | None = None
+        after_import("pygame", partial(self._host_pygame_mixer, host))
+        loop.before_posted = self._post_endings
+        self.reporters = [inputs.report, self._windows.report, pads.report, self._report_sound, host.assets.report]
         self.state = UnkeptState(state.install(), WHY_NO_SNAPSHOTS)
         after_import("pyglet.image", remember_uploads)
         for name in _SEQUENCE_TYPES:
@@ -97,7 +101,10 @@ class PygletToolkit(Toolkit):
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         from .swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
 
-        return swap_asset(question, self._loading, self._audio)
+        result = swap_asset(question, self._loading, self._audio)
+        if self._pygame_mixer is not None and self._pygame_mixer.has_loaded(question["path"]):
+            result["needs_restart"].append("the game plays it with pygame's mixer")
+        return result
 
     def code_reloaded(self) -> None:
         if self._windows.shown is not None:
@@ -112,7 +119,27 @@ class PygletToolkit(Toolkit):
         return self._gl_window.why_fork_is_unsafe()
 
     def after_fork(self) -> None:
+        if self._pygame_mixer is not None:
+            self._pygame_mixer.after_fork()
         self._gl_window.bind_in_fork()
+
+    def _host_pygame_mixer(self, host: HostServices, pygame: Any) -> None:
+        """Many games play their music with pygame, which needs no FFmpeg."""
+        if self._pygame_mixer is None and getattr(pygame, "mixer", None):  # A build may lack it.
+            from ..pygame.guest_mixer import GuestMixer
+
+            self._pygame_mixer = GuestMixer(host, self._audio.voices)
+            self._audio.voices = self._pygame_mixer.voices
+
+    def _post_endings(self) -> None:
+        self._audio.post_endings()
+        if self._pygame_mixer is not None:
+            self._pygame_mixer.post_endings()
+
+    def _report_sound(self, report: FrameReport) -> None:
+        if self._pygame_mixer is not None:
+            self._pygame_mixer.report(report)
+        self._audio.report(report)
 
     def _add_sequence_types(self, module: Any) -> None:
         kinds = (getattr(module, name) for name in _SEQUENCE_TYPES[module.__name__])

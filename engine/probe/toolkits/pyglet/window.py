@@ -31,30 +31,26 @@ class SystemCursor(MouseCursor):  # type: ignore[misc]
 
 
 class Window(BaseWindow):  # type: ignore[misc]
-    """Keeps what a window system would, and tells `Windows` of what the user is to see."""
+    """Keeps what a window system would, and tells `Windows` of what the user is to see.
 
-    _windows: ClassVar[Any]  # the `Windows`
-    _location = (0, 0)
-    _drawable: Any = None
+    A game subclasses it, so a private name that pyglet lacks has a prefix that no game would use.
+    """
+
+    _framescope_windows: ClassVar[Any]  # the `Windows`
+    _framescope_location = (0, 0)
+    _framescope_drawable: Any = None
 
     def _create(self) -> None:
-        self._windows.create(self, new_drawable)
+        self._framescope_windows.create(self, new_drawable)
 
     def _recreate(self, changes: Sequence[str]) -> None:
-        self._resized()
-
-    def _resized(self) -> None:
-        self._windows.resize(self)
-        self._announce_size()
+        self._framescope_windows.resize(self)
+        _announce_size(self)
         self.dispatch_event("on_expose")
 
-    def _announce_size(self) -> None:
-        name = "_on_internal_resize" if "_on_internal_resize" in self.event_types else "on_resize"
-        self.dispatch_event(name, self._width, self._height)
-
     def close(self) -> None:
-        if self._context and self._drawable is not None:
-            self._windows.close(self)
+        if self._context and self._framescope_drawable is not None:
+            self._framescope_windows.close(self)
         super().close()
 
     def switch_to(self) -> None:
@@ -64,10 +60,10 @@ class Window(BaseWindow):  # type: ignore[misc]
     def flip(self) -> None:
         if self.context:
             self.draw_mouse_cursor()
-            self._windows.present(self)
+            self._framescope_windows.present(self)
 
     def dispatch_events(self) -> None:
-        self._windows.read_input(self)
+        self._framescope_windows.read_input(self)
 
     def dispatch_pending_events(self) -> None:
         while self._event_queue:
@@ -78,16 +74,16 @@ class Window(BaseWindow):  # type: ignore[misc]
     def set_visible(self, visible: bool = True) -> None:
         was_visible = self._visible
         super().set_visible(visible)
-        self._windows.choose_shown()
+        self._framescope_windows.choose_shown()
         if visible and not was_visible:
-            self._announce_size()
+            _announce_size(self)
             self.dispatch_event("on_show")
             self.dispatch_event("on_expose")
         elif was_visible and not visible:
             self.dispatch_event("on_hide")
 
     def activate(self) -> None:
-        self._windows.activate(self)
+        self._framescope_windows.activate(self)
 
     def minimize(self) -> None:
         pass
@@ -98,16 +94,16 @@ class Window(BaseWindow):  # type: ignore[misc]
 
     def set_size(self, width: int, height: int) -> None:
         super().set_size(width, height)
-        self._resized()
+        self._recreate(["size"])
 
     def get_framebuffer_size(self) -> tuple[int, int]:
         return self._width, self._height
 
     def get_location(self) -> tuple[int, int]:
-        return self._location
+        return self._framescope_location
 
     def set_location(self, x: int, y: int) -> None:
-        self._location = x, y
+        self._framescope_location = x, y
 
     def get_caption(self) -> Any:
         return self._caption
@@ -116,16 +112,16 @@ class Window(BaseWindow):  # type: ignore[misc]
         self._caption = caption
 
     def set_icon(self, *images: Any) -> None:
-        self._windows.set_icon(self, images)
+        self._framescope_windows.set_icon(self, images)
 
     def set_vsync(self, vsync: bool) -> None:
         super().set_vsync(vsync if pyglet.options["vsync"] is None else pyglet.options["vsync"])
 
     def set_mouse_position(self, x: int, y: int, absolute: bool = False) -> None:
-        self._windows.warp_pointer(self, int(x), int(y))
+        self._framescope_windows.warp_pointer(self, int(x), int(y))
 
     def set_mouse_platform_visible(self, platform_visible: bool | None = None) -> None:
-        self._windows.update_cursor(self)
+        self._framescope_windows.update_cursor(self)
 
     def set_mouse_passthrough(self, state: bool) -> None:
         pass
@@ -138,7 +134,12 @@ class Window(BaseWindow):  # type: ignore[misc]
         return SystemCursor(_SYSTEM_CURSORS[name])
 
     def get_clipboard_text(self) -> str:
-        return str(self._windows.clipboard)
+        return str(self._framescope_windows.clipboard)
 
     def set_clipboard_text(self, text: str) -> None:
-        self._windows.clipboard = text
+        self._framescope_windows.clipboard = text
+
+
+def _announce_size(window: Window) -> None:
+    name = "_on_internal_resize" if "_on_internal_resize" in window.event_types else "on_resize"
+    window.dispatch_event(name, window._width, window._height)

@@ -53,7 +53,7 @@ class Windows:
     def create(self, window: Any, new_drawable: Callable[[Any, int, int], Drawable]) -> None:
         """Give a new WINDOW something to draw on."""
         width, height = _size_of(window)
-        window._drawable = self._startup.timed(
+        window._framescope_drawable = self._startup.timed(
             "window", lambda: new_drawable(window, width, height), lambda _: f"{width}x{height}"
         )
         window.switch_to()
@@ -66,8 +66,8 @@ class Windows:
         """Forget WINDOW, whose context is about to be destroyed."""
         self._open.remove(window)
         self.choose_shown()
-        window._drawable.close()
-        window._drawable = None
+        window._framescope_drawable.close()
+        window._framescope_drawable = None
 
     def choose_shown(self) -> None:
         """Show the right window, now that one has been opened, closed, shown or hidden."""
@@ -78,7 +78,7 @@ class Windows:
             with _current(self.shown):
                 self._gl_window.close()
                 if self._gl_window.is_offscreen:  # The surface that it had may have been the `GLWindow`'s.
-                    self.shown._drawable.resize(*_size_of(self.shown))
+                    self.shown._framescope_drawable.resize(*_size_of(self.shown))
         self.shown = self._inputs.window = chosen
         if chosen is not None:
             with _current(chosen):
@@ -92,11 +92,11 @@ class Windows:
 
     def resize(self, window: Any) -> None:
         """Make WINDOW's drawable follow its size. Its context is left current, for the handlers that come next."""
-        if window._drawable is None:
+        if window._framescope_drawable is None:
             return
         window.switch_to()
         if window is not self.shown or not self._gl_window.is_offscreen:
-            window._drawable.resize(*_size_of(window))
+            window._framescope_drawable.resize(*_size_of(window))
         if window is self.shown:
             self._gl_window.resize(*_size_of(window))
 
@@ -148,7 +148,7 @@ class Windows:
             self._gl_window.report(report)
         if window is None:
             return
-        window._drawable.pump()
+        window._framescope_drawable.pump()
         report["title"] = str.__str__(window._caption) if isinstance(window._caption, str) else ""
         report["is_resizable"] = bool(window._resizable) and not window._fullscreen
         is_exclusive = bool(window._mouse_exclusive)
@@ -166,7 +166,7 @@ class Windows:
     def _replace_class(self, module: Any) -> None:
         from .window import Window
 
-        Window._windows = self
+        Window._framescope_windows = self
         module.Window = hash_by_counter(Window)  # pyglet draws its windows in the order of a set.
 
 

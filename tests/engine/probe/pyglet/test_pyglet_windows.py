@@ -90,7 +90,7 @@ def test_a_hidden_window_is_never_mapped_whatever_the_game_asks(start):
 
     body = "window.set_visible(True); window.activate(); window.maximize(); window.set_exclusive_mouse(True)"
     rig = start(pyglet_game(body, "resizable=True, fullscreen=True"), WITH_TOOLKITS, sets=["r_gameGL window"])
-    number = rig.ok("step; eval window._drawable._window._window")
+    number = rig.ok("step; eval window._framescope_drawable._window._window")
 
     def windows(*options):
         found = subprocess.run(["xdotool", "search", *options, "--name", ""], capture_output=True, text=True)
@@ -98,3 +98,17 @@ def test_a_hidden_window_is_never_mapped_whatever_the_game_asks(start):
 
     assert str(number) in windows()
     assert str(number) not in windows("--onlyvisible")
+
+
+def test_a_games_own_private_names_do_not_disturb_its_window_and_a_warning_comes_once(start):
+    body = """
+        def setup(self):
+            self._windows, self._location, self._resized, self._drawable = [], "town", False, None
+            self.set_location(3, 4)
+            self.set_size(32, 24)
+        def on_update(self, dt):
+            warnings.warn("too slow")
+    """
+    rig = start(arcade_game(body, header="import warnings"), WITH_TOOLKITS)
+    assert rig.ok("step 70; eval [game._location, *game.get_location(), *game.size]") == ["town", 3, 4, 32, 24]
+    assert sum("UserWarning: too slow" in line.text for line in rig.lines) == 1
