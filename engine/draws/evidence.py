@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .model import Area, FrameCapture, Mask, Pixels
+from ..probe.area import Area
+from .model import FrameCapture, Mask, Pixels
 from .painter import Painter
 
 UNSEEN = "drawing that a capture does not see"

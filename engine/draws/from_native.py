@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..probe.area import Area
 from ..probe.draw_report import StackLine
 from ..render.batches import batches_of
 from ..render.draw import DISC, QUAD, SOLID, TEXTURED, DrawList, Text
 from ..render.image import Sheet
 from ..render.text import ATLAS, Quads
-from .model import Area, DrawCall, Fragment, FrameCapture, PlacedFragment, Surface
+from .model import DrawCall, Fragment, FrameCapture, PlacedFragment, Surface
 
 _MAX_CACHED_PIXELS = 128 * 128  # A larger quad is rasterised only where it is needed.
 _FAR = 1e9

@@ -6,9 +6,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from ..probe.area import Area
 from ..probe.draw_report import CallRecord, Size, SurfaceDraws
 from ..probe.transform import Transform
-from .model import Access, Area, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
+from .model import Access, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
 
 _CACHED_FRAGMENTS = 128
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from ..probe.area import Area
 from ..probe.draw_report import Attribution, AttributionFailure, DrawOwners, StackLine, UnlistedPixels, WorkRecord
 from ..probe.transform import Transform
 
@@ -26,28 +27,6 @@ _NUMBER = attrgetter("number")
 
 Pixels = npt.NDArray[np.uint8]
 Mask = npt.NDArray[np.bool_]
-
-
-class Area(NamedTuple):
-    """A rectangle of pixels. It is false if it is empty, and `&` gives the intersection."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-
-    def __bool__(self) -> bool:
-        return self.width > 0 and self.height > 0
-
-    def __and__(self, other: "Area") -> "Area":
-        x, y = max(self.x, other.x), max(self.y, other.y)
-        right = min(self.x + self.width, other.x + other.width)
-        return Area(x, y, max(0, right - x), max(0, min(self.y + self.height, other.y + other.height) - y))
-
-    def within(self, outer: "Area") -> tuple[slice, slice]:
-        """Return its rows and columns in an array that covers OUTER."""
-        x, y = self.x - outer.x, self.y - outer.y
-        return slice(y, y + self.height), slice(x, x + self.width)
 
 
 class Fragment(NamedTuple):

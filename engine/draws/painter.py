@@ -8,8 +8,9 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageDraw
 
+from ..probe.area import Area
 from ..probe.questions import EncodedPicture
-from .model import Area, DrawCall, Fragment, FrameCapture, Pixels
+from .model import DrawCall, Fragment, FrameCapture, Pixels
 
 # By the number of calls that touched a pixel; the last stands for any more.
 HEAT = ((0, 0, 0), (28, 52, 120), (32, 140, 110), (210, 200, 60), (235, 130, 40), (220, 50, 50), (255, 255, 255))

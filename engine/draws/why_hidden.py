@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..probe.area import Area
 from .evidence import Evidence
-from .model import Area, DrawCall, FrameCapture, Mask
+from .model import DrawCall, FrameCapture, Mask
 from .painter import Painter
 
 _MAX_JUDGED = 20  # of one object's calls

@@ -2,7 +2,8 @@
 
 import math
 
-from ..draws.model import Area, DrawCall, FrameCapture
+from ..draws.model import DrawCall, FrameCapture
+from ..probe.area import Area
 from ..probe.draw_report import DrawOwners
 from ..probe.view_rules import AxisRule, Term
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..draws.model import Area, DrawCall, FrameCapture
+from ..draws.model import DrawCall, FrameCapture
+from ..probe.area import Area
 from ..probe.draw_report import DrawOwners, Owner
 from ..probe.view_rules import Four, Tracking, ViewRule
 from .canvases import Canvases

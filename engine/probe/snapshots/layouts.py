@@ -75,6 +75,7 @@ class Surroundings(NamedTuple):
     may_be_weakly_held: Callable[[object], bool] = lambda value: False  # by our hooks, which the game cannot tell
     # For a toolkit that takes no snapshots: the attributes of a class's objects that are to be left out of a digest.
     unhashed_attributes: Callable[[type], Collection[str]] = lambda kind: ()
+    is_opaque: Callable[[type], bool] = lambda kind: False  # It hashes by serial number, but a digest leaves it out.
 
 
 _NOTHING = Layout()
@@ -218,7 +219,8 @@ class Layouts:
         parts = [*_requirements(kind), *attribute_parts, *own_parts]
         # A library's object may hold an address or the real time, which the game's author can do nothing about.
         is_data = owner is Owner.STATELESS and (package in _DATA_PACKAGES or package in self._surroundings.packages)
-        return Layout([*parts, SerialNumber()] if is_counted else parts, owner is Owner.GAME or is_counted or is_data)
+        is_hashed = owner is Owner.GAME or is_data or (is_counted and not self._surroundings.is_opaque(kind))
+        return Layout([*parts, SerialNumber()] if is_counted else parts, is_hashed)
 
     def _parts_in_c(self, base: type) -> Sequence[Part] | None:
         if base is weakref.ref:

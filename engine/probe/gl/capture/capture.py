@@ -12,6 +12,7 @@ from functools import partial
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
+from ...area import Area
 from ...draw_report import Attribution, AttributionFailure, CallRecord, DrawReport
 from ...frame_request import DrawRequest
 from ...objects.camera import Screen
@@ -27,7 +28,6 @@ from ..window import GLWindow
 from . import targets
 from .batches import Batch, Elements, Sprite, SpriteLibrary
 from .entry_points import Draw, EntryPoint, entry_points
-from .pixels import Area
 from .recorder import Measurement, Recorder, is_tested, viewport_transform
 from .targets import Coverage, Target
 

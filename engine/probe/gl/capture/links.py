@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ...area import Area
 from ..functions import gl
-from .pixels import Area
 from .targets import TEXTURE_2D, TEXTURE_BINDING_2D, TEXTURE_BINDING_2D_MULTISAMPLE, is_enabled, queried
 
 _CURRENT_PROGRAM, _ACTIVE_UNIFORMS, _ACTIVE_TEXTURE, _TEXTURE0 = 0x8B8D, 0x8B86, 0x84E0, 0x84C0

@@ -7,12 +7,13 @@ import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...area import Area
 from ...draw_report import AccessRecord, CallRecord, ImageRecord, SurfaceRecord
 from ...profiling.usage import real_seconds
 from ...transform import Transform
 from . import pixels, targets
 from .links import Picture, Placing, find_placing, sampled_textures
-from .pixels import NOWHERE, Area
+from .pixels import NOWHERE
 from .targets import Coverage, Target, Targets, is_enabled
 
 _MAX_SECONDS = 20  # of measuring. The frame would count as hung after 30.

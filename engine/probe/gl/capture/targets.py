@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ...area import Area
 from ..error_flags import take_errors
 from ..functions import DRAW_FRAMEBUFFER, DRAW_FRAMEBUFFER_BINDING, READ_FRAMEBUFFER, READ_FRAMEBUFFER_BINDING, gl
 from ..readback import read_framebuffer
-from .pixels import Area, cropped, difference_bounds, differences, either, inverted
+from .pixels import cropped, difference_bounds, differences, either, inverted
 
 TEXTURE, TEXTURE_2D, TEXTURE_BINDING_2D = 0x1702, 0x0DE1, 0x8069
 TEXTURE_2D_MULTISAMPLE, TEXTURE_BINDING_2D_MULTISAMPLE = 0x9100, 0x9104

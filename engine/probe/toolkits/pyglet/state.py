@@ -18,6 +18,18 @@ _COUNTED = {
     "arcade.sprite_list.sprite_list": "SpriteList",
     "arcade.texture.texture": "Texture",
 }
+# So it does these, which the digest does not look inside, because they depend on the machine's fonts or hold addresses.
+_OPAQUE = {
+    "pyglet.text.layout.base": "TextLayout",
+    "pyglet.gui.widgets": "WidgetBase",
+    "pyglet.media.player": "Player",
+    "arcade.text": "Text",
+    "arcade.sound": "Sound",
+    "arcade.gui.widgets": "UIWidget",
+    "pymunk.body": "Body",  # A space has a set of what is to be removed after its step.
+    "pymunk.shapes": "Shape",
+    "pymunk.constraints": "Constraint",
+}
 # The attributes that hold OpenGL's names, paths, or facts about the driver, by the package and name of their class.
 _UNHASHED = {
     ("pyglet", "BaseWindow"): (
@@ -37,13 +49,17 @@ _UNHASHED = {
 
 def install() -> Surroundings:
     """Make the sets of sprites repeat, and return what the digest must know."""
-    for module, name in _COUNTED.items():
+    for module, name in (_COUNTED | _OPAQUE).items():
         after_import(module, partial(_count, name))
-    return Surroundings(unhashed_attributes=_unhashed_attributes)
+    return Surroundings(unhashed_attributes=_unhashed_attributes, is_opaque=_is_opaque)
 
 
 def _count(name: str, module: Any) -> None:
-    hash_by_counter(getattr(module, name))
+    hash_by_counter(getattr(module, name, None))  # Another version may have moved it.
+
+
+def _is_opaque(kind: type) -> bool:
+    return any(_OPAQUE.get(module_of(base)) == name_of(base) for base in vars(type)["__mro__"].__get__(kind))
 
 
 def _unhashed_attributes(kind: type) -> Collection[str]:

@@ -87,14 +87,23 @@ def test_the_digest_has_the_sprites_and_is_the_same_wherever_the_game_draws(star
     assert digest("auto") == digest("window") != digest("window", WALKER.replace("10, 10", "10, 11"))
 
 
-def test_a_set_of_sprites_has_the_same_order_in_each_run(start):
+def test_a_set_of_sprites_texts_or_bodies_has_the_same_order_in_each_run(start):
     header = """
-        import os
+        import os, pyglet, pymunk
         padding = [bytes(size) for size in os.times()[4].hex().encode() * (os.getpid() % 50)]
         sprites = {arcade.Sprite(center_x=x) for x in range(40)}
     """
-    rig = start(arcade_game(header=header), WITH_TOOLKITS)
+    body = """
+        def setup(self):
+            self.sets = []
+            for make in (lambda: arcade.Text("", 0, 0), pyglet.text.Label, pyglet.media.Player, pymunk.Body):
+                made = [make() for _ in range(8)]
+                self.sets.append([made.index(each) for each in set(made)])
+    """
+    rig = start(arcade_game(body, header=header), WITH_TOOLKITS)
     assert rig.ok("eval [sprite.center_x for sprite in sprites]") == list(range(40))
+    orders = rig.ok("eval game.sets")
+    assert start(arcade_game(body, header=header), WITH_TOOLKITS).ok("eval game.sets") == orders
 
 
 def test_a_reload_reaches_the_handlers_and_the_scheduled_functions_that_pyglet_holds(start, write):

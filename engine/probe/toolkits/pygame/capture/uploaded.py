@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import pygame
 
+from ....area import Area
 from ....draw_report import CallRecord, DrawReport, SurfaceDraws
 from ....frame_request import DrawRequest
 from ....gl.capture.links import Picture, Placing, find_placing
-from ....gl.capture.pixels import Area, as_rgba
+from ....gl.capture.pixels import as_rgba
 from ....gl.readback import read_window
 from ....gl.window import GLWindow
 from ....objects.scope import Scope
