@@ -18,6 +18,11 @@ from .queries import Clue, InquiryQuery, InquiryView, Occurrence
 from .replays import Plan, TracedReplays
 from .search import EditChange, Finding, Question, explanation_of, last_changes
 
+_EVALUATED_HINT = (
+    ". The expression was evaluated after every line of that replay, which may have changed the game. "
+    "Ask about a stored value instead"
+)
+
 
 def _clue_rows(clues: list[Clue]) -> list[dict[str, Any]]:
     rows = []
@@ -105,7 +110,8 @@ class CauseCommands:
         }
         inquiry = Inquiry(engine.run, engine.journal, engine.frame)
         root = inquiry.add(0, "question", expression, now["shown"]["text"] if now else "", moment=moment)
-        finding = yield from self._search(inquiry, root, Question(subject, moment.frame, True, now and now["checksum"]))
+        question = Question(subject, moment.frame, True, now and now["checksum"])
+        finding = yield from self._search(inquiry, root, question, _EVALUATED_HINT if now is None else "")
         if finding is None and now is not None and now["error"]:
             raise CommandError(f"{now['error']}, and has had none since the game was loaded")
         self._show(inquiry)
@@ -154,7 +160,7 @@ class CauseCommands:
         self._inquiry = inquiry
         self._engine.views_changed()
 
-    def _search(self, inquiry: Inquiry, parent: int, question: Question) -> Job[Finding | None]:
+    def _search(self, inquiry: Inquiry, parent: int, question: Question, hint: str = "") -> Job[Finding | None]:
         """Add the value's last changes under PARENT, and under the last of those, what its line read."""
         expression = question.subject["expression"]
 
@@ -166,7 +172,7 @@ class CauseCommands:
             return finding, (yield from explanation_of(finding.frame, occurrence_of(finding.frame, change)[1:]))
 
         finding, explanation = yield from self._replays.run(
-            f"Searching for a change in {expression}", question.frame, plan()
+            f"Searching for a change in {expression}", question.frame, plan(), hint
         )
         writer = ClueWriter(self._engine, inquiry)
         if finding is None:

@@ -79,7 +79,7 @@ class TracedReplays(Service):
             raise CommandError("not known, because this frame has too many lines to find this one again")
         return Occurrence(now.frame, stop.stack[-1].file, stop.stack[-1].line, stop.hit)
 
-    def run(self, title: str, total_frames: int, plan: Plan[T]) -> Job[T]:
+    def run(self, title: str, total_frames: int, plan: Plan[T], divergence_hint: str = "") -> Job[T]:
         """Replay the ranges of PLAN, come back to the cursor, and return what PLAN does."""
         outcome: list[Any] = []
 
@@ -97,7 +97,9 @@ class TracedReplays(Service):
                 outcome.append(error)
 
         yield from self._engine.until_between_frames(at_line=True)  # So that any other question has been answered.
-        self._task = ReplayTask(title, stretches(), total_frames, has_side_effects=True)
+        self._task = ReplayTask(
+            title, stretches(), total_frames, has_side_effects=True, divergence_hint=divergence_hint
+        )
         yield from self._lines.coming_back(self._background.run(self._task))
         if isinstance(outcome[0], CommandError):
             raise outcome[0]

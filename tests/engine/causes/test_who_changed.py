@@ -286,6 +286,21 @@ main()
     assert rig.ok("eval 'strength' in vars(boss)") is False
 
 
+def test_a_property_that_changes_the_replay_is_named_as_the_cause_and_harms_nothing(start):
+    header = """
+        class Lamp:
+            reads = 0
+            @property
+            def level(self):
+                self.reads += 1
+                return 5
+        lamp = Lamp()
+    """
+    rig = start(hosted("screen.fill((min(lamp.reads, 255), 0, 0))\npygame.display.flip()\nclock.tick(50)", header))
+    assert "was evaluated after every line" in rig.fails("step 3; whoChanged lamp.level")
+    assert rig.ok("step; eval lamp.reads") == 0
+
+
 def test_a_change_from_before_a_reload_has_the_line_as_it_was(start, tmp_path):
     source = walker("pygame", "global lives\nif n == 2:\n    lives = 4  # hit", "lives = 9")
     rig = start(source)
