@@ -46,6 +46,8 @@ class PickCommands:
             text += f", going by rects, because {why_unknown}"
         elif path and not scene.has_drawn(path):
             text += ", going by its rect, because no draw call of this frame was made for it"
+        elif not path and (call := scene.topmost_call(*pixel)) is not None:
+            text = f"no object was found for {call}, which drew that pixel"
         return Shown(selection.path or None, text)
 
     @command("select", at_line=True)

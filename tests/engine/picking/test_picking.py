@@ -189,6 +189,15 @@ def test_a_camera_that_has_not_moved_yet_is_measured_again_once_it_has(start):
     assert outlines(rig).selected == red_rect(rig) == (20, 8, 4, 4)
 
 
+def test_a_pixel_that_was_drawn_for_no_object_is_answered_with_its_line(start):
+    rig = start(game("pygame.draw.rect(screen, 'red', (40, 30, 4, 4))"))
+    rig.ok("step 2")
+    reply = pick_red(rig)
+    assert reply.result is None
+    assert "no object was found for call 2 (draw.rect at game.py:" in reply.text
+    assert rig.do("pick 1 1").text == rig.do("pick -5 900").text == "nothing is there"
+
+
 def test_a_stale_rect_is_passed_over_for_the_fields_that_were_drawn_from(start):
     header = "hero.rect = pygame.Rect(0, 0, 4, 4)\nhero.pos = [30, 30]"
     rig = start(game("hero.draw(screen)", header))
