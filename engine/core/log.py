@@ -34,14 +34,18 @@ class Log:
         self.sinks: list[Callable[[LogLine], None]] = []
         self.cleared_at = 0
         self._current_frame = current_frame
+        # The frame that the user sees while a background replay has the game elsewhere
+        self.shown_frame: Callable[[], int | None] = lambda: None
         self._lines: deque[LogLine] = deque(maxlen=KEPT_LINES)
         self.serial = 0
         self._unfinished: dict[Channel, str] = {}
 
     def write(self, channel: Channel, text: str) -> None:
+        shown = self.shown_frame() if channel in ("command", "result") else None
+        frame = self._current_frame() if shown is None else shown
         for part in text.split("\n"):
             self.serial += 1
-            line = LogLine(self.serial, self._current_frame(), channel, part.rstrip("\r"))
+            line = LogLine(self.serial, frame, channel, part.rstrip("\r"))
             for sink in tuple(self.sinks):
                 sink(line)
             if len(line.text) > LONGEST_LINE:

@@ -56,6 +56,7 @@ class Seeker(Service):
         self._detour_checkpoint: CheckpointEntry | None = None
         self._suspended: SuspendedGame | None = None
         self._uses_suspended_checkpoints = False  # in the next plan
+        engine.log.shown_frame = lambda: None if self.detour is None else self.detour.return_frame
         self.reset()
 
     def reset(self) -> None:

@@ -9,6 +9,7 @@ from memory_game import CRASHING_KEY, ENDING_KEY, MemoryRig, next_state
 from framescope.engine.core.commands.registry import Client, Source
 from framescope.engine.core.events import Event
 from framescope.engine.core.run_control import Continued, Paused, Phase, Seeking, Stopped
+from framescope.engine.systems.console.drop_down import enter_line
 
 MAX_TICKS = 5000
 END_STATES = ("ended", "crashed", "hung")
@@ -343,6 +344,15 @@ def test_a_seek_or_a_restart_ends_a_background_replay(latency, command):
     assert driver.engine.frame == 0
     driver.tick_until(lambda: driver.replies)
     assert driver.replies[0].error == "the search gave way to another command"
+
+
+def test_a_command_typed_during_a_background_replay_is_logged_at_the_frame_that_is_shown():
+    driver = Driver(1, "restart")
+    driver.do("step 12")
+    driver.submit("stateAt 9")
+    driver.tick_until(lambda: driver.rig.background.is_active and driver.engine.frame < 9)
+    enter_line(driver.engine, "echo")
+    assert [(line.frame, line.text) for line in driver.engine.log.last(1)] == [(12, "echo")]
 
 
 def test_a_seek_that_interrupts_a_background_replay_drops_the_waiting_input():
