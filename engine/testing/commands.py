@@ -108,8 +108,12 @@ class TestingCommands:
 
     @command("draftTest", at_line=True, show=_draft_text)
     def draft_test(self) -> Job[dict[str, Any]]:
-        """Pause at the end of the cursor's frame, and show what `saveTest` would check there."""
-        yield from self._history.transport.seek(self._engine.frame)
+        """Pause, finish a frame that is stopped at a line, and show what `saveTest` would check there."""
+        transport = self._history.transport
+        if self._engine.stop is not None and self._engine.control.has_open_frame:  # The test must run that line.
+            with contextlib.suppress(CommandError):  # If the frame crashes, the test ends by running it.
+                yield from transport.seek(self._engine.frame + 1)
+        yield from transport.seek(self._engine.frame)
         checks = []
         for expression in [watch.expression for watch in self._debugger.watches]:
             row = {"expression": expression, "value": "", "error": ""}

@@ -27,14 +27,19 @@ def is_multiprocessing_call(context: Context) -> bool:
     return False
 
 
-def is_library_query(context: Context) -> bool:
-    """Return whether a library is inspecting the machine, as when it is imported or asked for a font."""
+def is_library_query(context: Context, counts_imports: bool = True) -> bool:
+    """Return whether a library is inspecting the machine, as when it is asked for a font.
+
+    With COUNTS_IMPORTS, all that a library does while it is imported is taken for that.
+    """
     for frame in context.callers():
         module = str(frame.f_globals.get("__name__"))
         if module == "webbrowser":
             return frame.f_code.co_name == "register_standard_browsers"  # It asks which one is the default.
         if context.is_own(frame.f_code.co_filename):
             return False
-        if module in _QUERYING_MODULES or (frame.f_code.co_name == "<module>" and module != "__main__"):
+        if module in _QUERYING_MODULES or (
+            counts_imports and frame.f_code.co_name == "<module>" and module != "__main__"
+        ):
             return True
     return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..patching.patches import Patches
-from .callers import is_multiprocessing_call
+from .callers import is_library_query, is_multiprocessing_call
 from .replies import Replies
 
 
@@ -15,7 +15,11 @@ def watch_temporary_names(tempfile: Any, replies: Replies, patches: Patches) -> 
     context = replies.context
 
     def __next__(names: Any) -> str:
-        is_for_game = context.is_watching and not is_multiprocessing_call(context)
+        is_for_game = (
+            context.is_watching
+            and not is_multiprocessing_call(context)
+            and not is_library_query(context, counts_imports=False)  # A folder that an import makes may be used later.
+        )
         channel = replies.find("a temporary name", "") if is_for_game else None
         if channel is None or not (context.is_live or channel.peek("name")):
             return str(real(names))

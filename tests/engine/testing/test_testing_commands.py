@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from marks import needs_linux
 from PIL import Image
 from support import hosted, native
 
@@ -22,6 +23,12 @@ State = enum.Enum("State", "ALIVE DEAD")
 scores = collections.defaultdict(int)
 loop = []
 loop.append(loop)
+"""
+TICK = """
+ticks = []
+def tick():
+    ticks.append(1)
+    assert len(ticks) < 3
 """
 SQUARE = """
 def render(self, draw):
@@ -76,8 +83,8 @@ def test_compare_picture_counts_pixels_and_draws_a_diff(start, write):
 
 def test_save_test_writes_the_watches_and_the_input_up_to_the_cursor(start, tmp_path):
     rig = start(native(header="SPEED = 2"), ["--", "a b"], sets=["SPEED 3", "sys_lang french"])
-    rig.ok("key a down; step 5; key b down; step 5; seek 4; watch game.count; watch game.count / 8; watchValue game")
-    rig.ok("stepInto")
+    rig.ok("key a down; step 5; key b down; step 5; seek 3; watch game.count; watch game.count / 8; watchValue game")
+    rig.ok("stepInto")  # A test that is saved at a line runs that line's frame.
 
     draft = rig.ok("draftTest")
     assert [(row["value"], bool(row["error"])) for row in draft["checks"]] == [("4", False), ("0.5", False), ("", True)]
@@ -94,6 +101,32 @@ def test_save_test_writes_the_watches_and_the_input_up_to_the_cursor(start, tmp_
     recording = read_recording(tmp_path / "checks" / "test_count.fsrec")
     assert (len(recording), list(recording.events), len(recording.hashes)) == (4, [1], 0)
     assert rig.ok("history")["newest"] == len(rig.engine.journal.hashes) == 10
+
+
+@pytest.mark.parametrize("make", [native, hosted], ids=["native", "pygame"])
+def test_a_draft_at_a_line_of_a_live_frame_finishes_the_frame_or_expects_its_crash(start, make):
+    loop = "pygame.event.get()\ntick()\npygame.display.flip()\nclock.tick(50)"
+    source = make(loop if make is hosted else "def frame(self, engine): tick()", header=TICK)
+    line = source.splitlines().index("def tick():") + 2
+    rig = start(source)
+    rig.ok(f"watch len(ticks); step; breakAt game.py:{line}; breakAt game.py:{line + 1}; step")
+    assert rig.engine.stop is not None
+    draft = rig.ok("draftTest")
+    assert (draft["frame"], draft["checks"][0]["value"], draft["crash"]) == (2, "2", "")
+
+    rig.ok("step")
+    assert rig.engine.stop is not None
+    draft = rig.ok("draftTest")
+    assert (draft["frame"], draft["checks"][0]["value"]) == (2, "2")
+    assert "AssertionError" in draft["crash"]
+
+
+@needs_linux("ldconfig and gcc")
+def test_a_search_for_a_shared_library_leaves_the_recording_complete(start):
+    rig = start(hosted(header="import ctypes.util, tempfile\nctypes.util.find_library('nowhere')"))  # as pyglet does
+    assert rig.ok("step; draftTest")["notes"] == []
+    rig = start(hosted(header="import tempfile\ntempfile.NamedTemporaryFile().close()"))
+    assert "kept only on the machine" in rig.ok("step; draftTest")["notes"][0]
 
 
 def test_save_test_refuses_mistakes_and_replaces_no_file(start, write, tmp_path):
