@@ -117,7 +117,12 @@ def _parser() -> _Parser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("game", nargs="?", metavar="GAME", help="a script, a folder with __main__.py or main.py, or module:function")
+    add(
+        "game",
+        nargs="?",
+        metavar="GAME",
+        help="a script, a folder with __main__.py or main.py, a .pyxapp, or module:function",
+    )
     add("-m", dest="module", metavar="MODULE", help="run a module, in place of GAME")
     add("--python", metavar="PATH", help="a hosted game's interpreter (default: a .venv or venv beside it, else ours)")
     add("--toolkit", choices=TOOLKITS, help="a hosted game's library, if its imports do not show it")

@@ -62,7 +62,10 @@ def _headless_gl() -> Finding:
 
 def _pygame() -> Finding:
     worked, output = _in_new_process("-c", _PYGAME_CHECK)
-    advice = f"Run `{sys.executable} -m pip install pygame-ce`, or give a game's own interpreter with --python."
+    advice = (
+        "Only a pygame game needs it, and not one that has a .venv of its own or is given --python. "
+        f"To get it, run `{sys.executable} -m pip install pygame-ce`."
+    )
     return Finding("ok", "pygame", output) if worked else Finding("note", "pygame", f"{output}. {advice}")
 
 

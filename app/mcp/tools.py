@@ -53,7 +53,7 @@ class GameTools:
     def open_game(
         self,
         *,
-        game: Annotated[str, _about("A script, a folder with main.py, or module:function.")] = "",
+        game: Annotated[str, _about("A script, a folder with main.py, a .pyxapp, or module:function.")] = "",
         module: Annotated[str, _about("A module to run as `python -m` would, in place of game.")] = "",
         args: Annotated[Sequence[str], _about("The game's own command-line arguments.")] = (),
         cwd: Annotated[str, _about("The game's working folder. The default is the server's.")] = "",
@@ -353,7 +353,7 @@ class GameTools:
     def _description(self) -> str:
         status = self._game().status
         size = " of {}x{} pixels".format(*status.size) if min(status.size) > 0 else ""
-        return f"{status.title!r}, a {status.kind} game{size}, with seed {status.seed}"
+        return f"the {status.kind} game {status.title!r}{size}, with seed {status.seed}"
 
 
 def _number_text(row: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ class TypedLines(Service):
 
     @command("answer", any_time=True)
     def answer(self, *words: str) -> None:
-        """Give WORDS to a pygame game as the next line that it reads with `input()`."""
+        """Give WORDS to a hosted game as the next line that it reads with `input()`."""
         line = " ".join(words)
         if "\n" in line or len(line) > MAX_LINE_LENGTH:
             raise CommandError(f"an answer is one line of at most {MAX_LINE_LENGTH:,} characters")

@@ -47,7 +47,7 @@ class InspectCommands:
 
     @command("subsystems", any_time=True, show=_boot_listing)
     def subsystems(self) -> list[dict[str, Any]]:
-        """List the subsystems in boot order, and then a pygame game's own start-up, with states, times and details."""
+        """List the subsystems in boot order, and then a hosted game's own start-up, with states, times and details."""
         return [
             {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
             for step in startup_steps(self._engine)

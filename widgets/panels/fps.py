@@ -22,9 +22,9 @@ _BINS = 40
 _FIGURE_GAP = 8
 _BANDS = {  # A bar's bands from the bottom up, each with its label and its tooltip.
     "update": ("update", "The game's own code, other than drawing"),
-    "render": ("draw", "A native game's `render`. For a pygame game it is estimated from samples"),
+    "render": ("draw", "A native game's `render`. For a hosted game it is estimated from samples"),
     "gc": ("GC", "Python's garbage collector, during the frame"),
-    "present": ("present", "Rasterising a native game's picture, or copying a pygame game's from its process"),
+    "present": ("present", "Rasterising a native game's picture, or copying a hosted game's from its process"),
     "own": ("tools", "Framescope's own processor time: the history, the viewport and the panels"),
     "idle": ("wait", "The time spent waiting for the next frame"),
 }

@@ -57,5 +57,5 @@ class SceneCommands:
             raise CommandError(engine.boot.failure or f"the game has {engine.state}; `restart` starts it again")
         scenes = self._find_scenes()
         if scenes is None:
-            raise CommandError("a pygame game has maps, menus and saves of its own making")
+            raise CommandError("a hosted game has maps, menus and saves of its own making")
         return scenes

@@ -100,7 +100,7 @@ def test_an_agent_finds_and_fixes_the_tunnelling_bug_with_the_tools_alone(write)
         assert re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE) == [tool.name for tool in tools]
         assert all(each["description"] for tool in tools for each in tool.input_schema["properties"].values())
 
-        assert "a native game of 640x480 pixels" in agent.ok("open_game", game="bounce.py")
+        assert re.match(r"Opened the native game '.+' of 640x480 pixels", agent.ok("open_game", game="bounce.py"))
         assert agent.ok("step", frames=520) == "Ran 520 frames.\n[frame 520 of 520, paused]"
         assert "game.lost = 1" in agent.ok("objects", path="game")
         below = "game.ball.y > game.paddle.y + game.paddle.height"
