@@ -13,7 +13,7 @@ from .bounds import Box, box_of, pair_in, paired_name
 from .children import Found
 from .paths import PathError, parse_path, resolve
 from .scope import Scope
-from .type_adapters import as_number
+from .type_adapters import as_number, bases_of, module_of, name_of
 
 _CAMERA_NAME = re.compile(r"cam(era)?(?![a-z]{2})|scroll|offset|view(port)?(?![a-z]{2})|shift", re.IGNORECASE)
 _MAX_CANDIDATES = 12
@@ -64,7 +64,12 @@ def box_at(path: str, scope: Scope, anchor: str = "") -> tuple[Any, Box | None]:
 
 def is_camera_name(found: Found) -> bool:
     """Return whether FOUND is stored under a name that suggests a camera."""
-    return found.step[0] == "attr" and suggests_camera(found.step[1])
+    if found.step[0] != "attr" or not suggests_camera(found.step[1]):
+        return False
+    # What arcade calls a view, as in `window.current_view`, is a whole screen of the game.
+    return not any(
+        name_of(base) == "View" and module_of(base).startswith("arcade.") for base in bases_of(type(found.value))
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -272,3 +272,16 @@ def test_a_turned_camera_a_scissor_box_the_depth_test_and_a_late_sprite(start):
     assert "after that was drawn" in rig.ok("whyHidden game.late")["detail"]
     (y,) = [y for y in (14, 34) if rig.pixels()[y, 32].tolist() == RED]
     assert rig.ok(f"pick 32 {y}") == "window.player"
+
+
+def test_the_numbers_of_an_arcade_view_are_not_taken_for_a_cameras(start):
+    header = """
+        class Level(arcade.View):
+            def on_draw(self):
+                self.clear()
+                arcade.draw_lbwh_rectangle_filled(self.ball_x, self.ball_y, 4, 4, (255, 0, 0))
+    """
+    body = "def setup(self): level = Level(); level.ball_x, level.ball_y = 20, 22; self.show_view(level)"
+    rig = start(arcade_game(body, header=header), WITH_TOOLKITS)
+    rig.ok("step 2")
+    assert {rig.ok("pick 22 24") for _ in range(2)} == {"window.current_view", "window.current_view.ball_x"}
