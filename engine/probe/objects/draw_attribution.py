@@ -72,6 +72,7 @@ class DrawEvidence(NamedTuple):
     place: Any = None  # the object that was passed as the position
     sprite: Callable[[], Any] | None = None  # a weak reference to the object that it drew, if the library tells that
     rule: Callable[[], CameraRule | None] = lambda: None
+    rect_from_bottom: Sequence[float] | None = None  # `rect` with y pointing up, if the game may count that way
 
 
 def no_context() -> CallContext:

@@ -176,6 +176,7 @@ class OwnerFinder:
         scored: dict[int, _Candidate] = {}
         is_backdrop = call.rect[2] * call.rect[3] > area / 4
         inputs = self._numeric_inputs(call.held)
+        rects = [rect for rect in (call.rect, call.rect_from_bottom) if rect is not None]
         for candidate in self._candidates(call):
             score, found, needs_proof = candidate
             if id(found) in scored or _is_of_camera(found) or (needs_proof and is_backdrop):
@@ -187,7 +188,7 @@ class OwnerFinder:
                 for other, values in inputs
                 if not _is_part_of(other, found) and (not is_stray or _is_of_camera(other))
             ]
-            if any(_is_there(box, call.rect, shifts) for _, box in self._positions_of(found)):
+            if any(_is_there(box, rect, shifts) for _, box in self._positions_of(found) for rect in rects):
                 score += _IS_THERE
             elif needs_proof:
                 continue

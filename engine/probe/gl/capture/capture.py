@@ -258,7 +258,9 @@ class DrawCapture:
                 return
             record.setdefault("fault", ("not known", _UNCHANGED))
         self._calls.append(record)
-        self._evidence.append(call.evidence._replace(rect=record["rect"]))
+        x, y, width, height = record["rect"]
+        from_bottom = x, call.target.area.height - y - height, width, height
+        self._evidence.append(call.evidence._replace(rect=record["rect"], rect_from_bottom=from_bottom))
 
     def _note_unmeasured(self, call: _Call) -> None:
         why = call.target.why_unreadable and f"its framebuffer {call.target.why_unreadable}"

@@ -174,6 +174,20 @@ def test_an_arcade_sprite_is_picked_and_followed_under_a_camera_that_scrolls_and
         assert outlines(rig).selected == pytest.approx((55, 3, 6, 6), abs=0.01)
 
 
+def test_a_pair_of_variables_is_picked_with_y_pointing_up(start):
+    body = """
+        def setup(self): self.ball_x, self.ball_y = 20, 180
+        def on_update(self, dt): self.ball_y -= 2
+        def on_draw(self): self.clear(); arcade.draw_lbwh_rectangle_filled(self.ball_x, self.ball_y, 4, 4, (255, 0, 0))
+    """
+    rig = start(arcade_game(body).replace("(64, 48", "(64, 200"), WITH_TOOLKITS)
+    rig.ok("step 3")
+    x, y, _, _ = red_rect(rig)
+    assert rig.ok(f"pick {x + 2} {y + 2}").endswith(".ball_x")
+    rig.ok("step 3")
+    assert outlines(rig).selected == pytest.approx(red_rect(rig), abs=0.01)
+
+
 def test_arcades_objects_have_views_and_their_fields_can_be_poked(start):
     rig = start(arcade_game(PLATFORMER, header=ARCADE_HEADER), WITH_TOOLKITS, sets=["com_rewind restart"])
     rig.ok("step 14; set com_showRects 1")
