@@ -141,12 +141,12 @@ def test_a_divergence_is_named_with_its_first_frame_and_its_likely_cause(start, 
     assert f"from frame 3 on; likely cause: game.py:{line} uses the process's number" in error
     assert rig.engine.frame == 3
     assert rig.target.status().divergence == error
-    assert rig.fails("seek 0; seek 4") == error
+    assert rig.fails("seek 0; seek 3") == error  # Frame 4 may have a checkpoint, which would lead round it.
     rig.ok("seek 2")
     assert rig.target.status().divergence == ""
     assert rig.fails("verify") == error
     assert rig.engine.frame == 2
-    rig.fails("seek 4")
+    rig.fails("seek 3")
     rig.ok("key right down; step 2")
     assert rig.target.status().divergence == ""
     assert rig.ok("history")["futures"] == [{"from": 2, "to": 8}]
