@@ -156,15 +156,16 @@ def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, tmp
     wait_until(lambda: not list(tmp_path.glob("framescope-pixels*")), "the shared pictures to be gone")
 
 
-def test_the_probe_imports_only_the_standard_library_pygame_and_itself():
+def test_the_probe_imports_only_the_standard_library_itself_and_in_its_own_folder_a_toolkit():
     probe = ROOT / "engine" / "probe"
     for file in probe.rglob("*.py"):
+        toolkit = file.relative_to(probe).parts[1:2] if file.is_relative_to(probe / "toolkits") else ()
         for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 10))):
             names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
             if isinstance(node, ast.ImportFrom):
                 assert node.level <= len(file.relative_to(probe).parts), file
                 names = [] if node.level else [node.module]
-            assert {name.partition(".")[0] for name in names} <= {*sys.stdlib_module_names, "pygame"}, file
+            assert {name.partition(".")[0] for name in names} <= {*sys.stdlib_module_names, *toolkit}, file
 
 
 def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):

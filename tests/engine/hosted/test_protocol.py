@@ -15,6 +15,7 @@ import support
 from marks import HAS_FORKS
 from support import hosted, write_wave
 from timed_games import walker
+from toolkit_games import WITH_TOOLKITS, opengl_game, pyxel_game
 
 from framescope.engine.core.game import GameLibrary
 from framescope.engine.debugger.queries import DescribeQuery, HoverQuery, InspectQuery
@@ -36,6 +37,7 @@ EVERY_FEATURE = """
     beep.play()
     pygame.event.post(pygame.event.Event(pygame.USEREVENT))
     """
+OPENGL_ERROR = "ctx.enable_direct(12345)", "import moderngl\nctx = moderngl.create_context()"
 WRITES_A_FILE = "if n == 5: open('save.txt', 'w').write(str(pace))"
 # A replay can neither repeat nor fake a program that is started inside an event loop.
 UNREPEATABLE = "async def run(): await (await asyncio.create_subprocess_shell('true')).wait()"
@@ -202,6 +204,9 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig = start(walker("pygame", "os.urandom(1)\nif pace == 4: io.FileIO('raw.txt', 'w')", "import io"))
     rig.fails("step 4; seek 1; set pace 4; seek 4")
 
+    start(pyxel_game(), WITH_TOOLKITS).ok("step")
+    start(opengl_game(*OPENGL_ERROR), WITH_TOOLKITS).ok("step")
+
     write("raise ImportError('broken')", "broken/pygame.py")
     monkeypatch.setenv("PYTHONPATH", str(Path("broken").resolve()))
     rig = start(hosted())
@@ -253,10 +258,10 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
             validator.check(message["answer"]["value"], results[kinds[message["id"]]])
             answered.add(kinds[message["id"]])
     assert answered == set(results)
-    # A native game's capture is never sent, and a refusal and the checks have tests of their own below.
+    # A native game's capture is never sent, and a refusal, the checks and OpenGL's draws have tests of their own below.
     never_met = public_types(questions, frame_request, observations, draw_report) - validator.met
     never_met -= public_types(problem_report)
-    assert never_met == {draw_report.NativeDraws, draw_report.RefusedDraws}
+    assert never_met == {draw_report.NativeDraws, draw_report.RefusedDraws, draw_report.ChangeImage}
 
 
 def test_the_checks_request_and_report_match_their_types(start, traffic, monkeypatch):
@@ -267,6 +272,11 @@ def test_the_checks_request_and_report_match_their_types(start, traffic, monkeyp
     rig.engine.features.add(services=[Follower(rig.engine, last=9, has_hitches=False)])
     rig.ok("step 9")
     assert public_types(problem_report) <= check_traffic(*traffic).met
+
+
+def test_a_capture_of_opengl_matches_its_types(start, traffic):
+    start(opengl_game("glRectf(0, 0, 1, 1)", "from OpenGL.GL import *"), WITH_TOOLKITS).ok("step; draws")
+    assert draw_report.ChangeImage in check_traffic(*traffic).met
 
 
 def test_a_refused_capture_matches_its_type(start, traffic, monkeypatch):
