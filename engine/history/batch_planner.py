@@ -10,10 +10,12 @@ import itertools
 from ..core.batch import Batch
 from ..core.engine import Engine
 from ..core.service import Service
+from .checkpoint_scheduler import MUTED_SHARE
 from .screen_use import ScreenUse
 from .seek import Seeker
 
 # The last frames of a seek run singly, so that each is checked and its picture can be kept for a step back.
+# With OpenGL none does, since a frame that is drawn costs as much as many that are not.
 _LAST_SINGLE_FRAMES = 30
 _LAST_SINGLE_MS = 50  # Slow frames are fewer, so that they take about this long.
 _MIN_LAST_SINGLE_FRAMES = 4
@@ -30,6 +32,7 @@ class BatchPlanner(Service):
     def __init__(self, engine: Engine, seeker: Seeker) -> None:
         self._engine = engine
         self._seeker = seeker
+        seeker.scheduler.is_muted_in_seeks = lambda: self.mutes_opengl
         self.reset()
 
     def reset(self) -> None:
@@ -47,6 +50,12 @@ class BatchPlanner(Service):
         sources = self._engine.replay.versions.all()
         uses_opengl = self._engine.game is not None and bool(self._engine.game.renderer)
         return self._why_skipping_failed or self._screen_use.why_drawing_matters(sources, uses_opengl)
+
+    @property
+    def mutes_opengl(self) -> bool:
+        """Whether the game draws with OpenGL, and a batch throws its draws to the window away."""
+        game = self._engine.game
+        return game is not None and bool(game.renderer) and not self.why_draws
 
     def describe(self) -> str:
         """Say how the long stretches of a seek are replayed."""
@@ -67,8 +76,9 @@ class BatchPlanner(Service):
         must_check_all = self._seeker.is_verifying or replay.divergence is not None or bool(replay.changed_code)
         if must_check_all or batch.first <= self._single_until:
             batch.end_by(batch.first)
+        is_muted = self.mutes_opengl
         affordable = int(_LAST_SINGLE_MS / self._seeker.checkpoints.frame_ms)
-        singles = min(_LAST_SINGLE_FRAMES, max(_MIN_LAST_SINGLE_FRAMES, affordable))
+        singles = 0 if is_muted else min(_LAST_SINGLE_FRAMES, max(_MIN_LAST_SINGLE_FRAMES, affordable))
         batch.end_by(min(batch.last - singles, batch.first + _MAX_FRAMES - 1, len(journal.hashes)))
         # A frame's first run in this session logs its output, and tests a recording against this machine.
         batch.end_by(replay.logged_until)
@@ -85,8 +95,10 @@ class BatchPlanner(Service):
         elapsed_ms = list(itertools.accumulate(journal.busy_ms[batch.first - 1 : batch.last], initial=0.0))
         self._planned_ms += min(elapsed_ms[-1], _MAX_MS)
         source_bytes = sum(len(source) for _, source in replay.versions.all())
-        batch.skips_drawing = self._planned_ms > source_bytes / _SOURCE_BYTES_PER_MS and not self.why_draws
-        count = bisect.bisect(elapsed_ms, _MAX_MS_WITHOUT_DRAWING if batch.skips_drawing else _MAX_MS) - 1
+        is_worth_reading = is_muted or self._planned_ms > source_bytes / _SOURCE_BYTES_PER_MS
+        batch.skips_drawing = is_worth_reading and not self.why_draws
+        most_ms = _MAX_MS_WITHOUT_DRAWING if batch.skips_drawing else _MAX_MS
+        count = bisect.bisect(elapsed_ms, most_ms / MUTED_SHARE if is_muted else most_ms) - 1
         batch.end_by(batch.first + count - 1)
 
     def batch_failed(self, batch: Batch, has_run: bool) -> None:

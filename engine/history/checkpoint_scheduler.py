@@ -15,6 +15,8 @@ from .checkpoint_store import CheckpointEntry, CheckpointStore
 # What we add to the time of each replayed frame.
 _OVERHEAD_MS_WITH_OWN_PROCESS = 0.5
 _OVERHEAD_MS_IN_OUR_PROCESS = 0.1
+MUTED_SHARE = 0.1  # of an OpenGL game's frame, roughly, that is left when its draws to the window are thrown away
+_DRAWN_FRAMES_PER_FORK = 2  # A batch has to end for it, and draws its last frames.
 _MIN_SPACING_IN_PLAY = 20  # frames
 _MAX_BACKOFF_FRAMES = 3600
 _MAX_REFUSALS = 20
@@ -47,6 +49,7 @@ class CheckpointScheduler(Service):
     def __init__(self, engine: Engine, is_allowed: Callable[[], bool], cursor: Callable[[], int]) -> None:
         self.checkpoints = CheckpointStore()
         self.other_weight: Callable[[], int] = lambda: 0  # the bytes of the budget that kept pictures have taken
+        self.is_muted_in_seeks: Callable[[], bool] = lambda: False
         self._engine = engine
         self._is_allowed = is_allowed
         self._cursor = cursor
@@ -79,6 +82,7 @@ class CheckpointScheduler(Service):
         self._has_new_checkpoint = False
         self._wants_one_now = False
         self._attempt: tuple[int, Checkpoint | None] | None = None  # the last one, with its frame
+        self._is_muted = False  # `is_muted_in_seeks`, as of the last checkpoint
         self._early_snapshots: list[int] = []  # the frames of the latest that were taken for a new place
 
     @property
@@ -192,7 +196,10 @@ class CheckpointScheduler(Service):
         recent_ms = self._engine.journal.busy_ms[max(0, frame - 3) : frame]  # The last may not be in yet.
         if recent_ms:
             overhead_ms = _OVERHEAD_MS_WITH_OWN_PROCESS if has_own_process else _OVERHEAD_MS_IN_OUR_PROCESS
-            self.checkpoints.frame_ms += (min(recent_ms) + overhead_ms - self.checkpoints.frame_ms) / min(frame, 100)
+            replay_ms = min(recent_ms) * (MUTED_SHARE if self._is_muted else 1) + overhead_ms
+            self.checkpoints.frame_ms += (replay_ms - self.checkpoints.frame_ms) / min(frame, 100)
+            if self._is_muted:
+                self.checkpoints.take_ms = _DRAWN_FRAMES_PER_FORK * min(recent_ms)
 
     def _is_due(self, frame: int) -> bool:
         engine = self._engine
@@ -226,6 +233,8 @@ class CheckpointScheduler(Service):
 
     def _frames_between_hitches(self) -> float:
         """Return how many frames of play there must be from one snapshot to the next."""
+        if self.checkpoints.are_forks:
+            return 0
         frame_ms = self.checkpoints.frame_ms
         period_ms = max(self._engine.require_game().budget_ms, frame_ms)
         late_ms = self.checkpoints.take_ms - max(_UNNOTICED_MS, period_ms - frame_ms)
@@ -255,6 +264,7 @@ class CheckpointScheduler(Service):
             engine.replay.flush_hash()  # A frame that has diverged must not be kept.
         if engine.replay.divergence is not None or not self._is_allowed():
             return None
+        self._is_muted = self.is_muted_in_seeks()
         was_refused = bool(game.why_no_checkpoints)
         self._note_refusal()
         checkpoint = game.checkpoint(self._method.value != "snapshot", self._budget_mb.value * 10**6)

@@ -55,7 +55,7 @@ class CheckpointStore:
     def __init__(self) -> None:
         self.entries: list[CheckpointEntry] = []
         self.frame_ms = 1.0  # what it takes to replay one frame
-        self.take_ms = 0.0  # what it takes to take a snapshot
+        self.take_ms = 0.0  # what it takes to take a snapshot, or for a seek in an OpenGL game to stop for a fork
         self.are_forks = True
         self.has_own_process = True
         self._latest: CheckpointEntry | None = None

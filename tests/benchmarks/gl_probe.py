@@ -1,6 +1,7 @@
 """What `run.py` measures of an arcade game at 1280x720, beside the same game run bare on the same driver."""
 
 import contextlib
+import math
 import os
 import random
 import statistics
@@ -13,7 +14,7 @@ from support import Rig
 from toolkit_games import TOOLKITS_PYTHON, WITH_TOOLKITS
 
 FRAMES_A_TURN, TURNS, WARM_TURNS = 20, 20, 2
-RUN_MS, BACKS, SEEKS = 60_000, 60, 15
+RUN_MS, BACKS, SEEKS = 30_000, 60, 10
 NO_THREADS = {"LP_NUM_THREADS": "0"}
 
 GAME = """
@@ -83,18 +84,34 @@ def _bare(**variables):
 
 
 @contextlib.contextmanager
-def _hosted(mode, live=False):
+def _hosted(mode):
     with _file(GAME.format(rate="1 / 60", bare="")) as game:
-        rig = Rig(game, *WITH_TOOLKITS, live=live, sets=[f"r_gameGL {mode}", "s_noSound 1"])
+        rig = Rig(game, *WITH_TOOLKITS, live=True, sets=[f"r_gameGL {mode}", "s_noSound 1"])
         yield rig
         rig.session.close()
 
 
+def _player(rig):
+    """Return what has a hosted game take a turn, in the mode that a window runs in."""
+
+    def take_turn():
+        last = rig.engine.frame + FRAMES_A_TURN
+        while rig.engine.frame < last:
+            rig.tick_at(rig.now + math.ceil(rig.engine.game.wait_ms or 1))
+
+    rig.ok("resume")
+    return take_turn
+
+
 def frame_times():
     """The mean frame in ms of four runs that take turns: bare and hosted, each without and with llvmpipe's threads."""
-    with _bare(**NO_THREADS) as bare, _hosted("software") as forked, _bare() as threaded, _hosted("gpu") as restarted:
-        step = f"step {FRAMES_A_TURN}"
-        players = [bare, lambda: forked.ok(step), threaded, lambda: restarted.ok(step)]
+    with (
+        _bare(**NO_THREADS) as bare,
+        _hosted("software") as forked,
+        _bare() as threaded,
+        _hosted("gpu") as restarted,
+    ):
+        players = [bare, _player(forked), threaded, _player(restarted)]
         times = [[] for _ in players]
         for turn in range(WARM_TURNS + TURNS):
             for index in sorted(range(len(players)), reverse=bool(turn % 2)):
@@ -105,9 +122,9 @@ def frame_times():
 
 
 def back_times():
-    """After a minute of play with forks: each step back and seek in ms, the megabytes, and a step back by a restart."""
+    """After play with forks: each step back and seek in ms, the megabytes, and a step back by a restart."""
     chance = random.Random(1)
-    with _hosted("software", live=True) as rig:
+    with _hosted("software") as rig:
         play(rig, RUN_MS, chance)
         newest, megabytes = rig.engine.frame, checkpoint_megabytes(rig)
         backs, seeks = [timed_ms(rig, "back") for _ in range(BACKS)], []
