@@ -222,10 +222,12 @@ class CheckpointScheduler(Service):
     def _spacing_in_seek(self, distance: int) -> float:
         """Return how many frames apart to take checkpoints, DISTANCE frames before the end of a seek.
 
-        A snapshot holds the seek up, so none is taken far from its end that the budget would soon have dropped.
+        A snapshot holds the seek up, and so does a fork between muted frames. So none is taken far from the end that
+        the budget would soon have dropped.
         """
         checkpoints = self.checkpoints
-        if checkpoints.are_forks or not checkpoints.has_own_process or not checkpoints.entries:
+        is_costly = self._is_muted or (not checkpoints.are_forks and checkpoints.has_own_process)
+        if not (is_costly and checkpoints.entries):
             return checkpoints.spacing(distance)
         affordable = self.budget * len(checkpoints.entries) / max(1, checkpoints.weight)
         far = len(self._engine.journal) / max(1.0, affordable)
