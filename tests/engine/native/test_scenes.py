@@ -111,7 +111,7 @@ def test_maps_and_menus_that_are_not_there_are_named(start):
     assert "no method save_state" in rig.fails("saveGame")
     assert rig.fails("menu") == "no gui named main"
     rig = start(hosted())
-    assert "a pygame game" in rig.fails("map a")
+    assert "a hosted game" in rig.fails("map a")
 
 
 def test_an_exception_in_start_map_is_the_games_crash(start, write):
