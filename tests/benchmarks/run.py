@@ -139,7 +139,7 @@ def hosted():
 def history():
     ratio, figure = hosted_frame()
     met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ratio <= 1.2)]
-    print(f"{'':<8}the same with 2,000 sprites: {hosted_frame(balls=2000)[1]}")
+    print(f"{'':<8}2,000 sprites and no checkpoints: {hosted_frame('com_historyMB 0', balls=2000)[1]}")
     print(f"{'':<8}a control, with both games bare: {hosted_frame(is_control=True)[1]}")
     for size in ((640, 480), (1920, 1080)):
         near, usual = checkpoint_hitch(size)
