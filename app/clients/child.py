@@ -25,6 +25,7 @@ class Order(NamedTuple):
     configures: bool
     stdin: str  # all that the game finds on its standard input
     variables: dict[str, str]  # for the game's environment. The child starts without them, as PYTHONPATH may harm it.
+    scratch: str  # a temporary folder of the client's, or "". The child removes it, since the client may be killed.
 
 
 class Child:

@@ -113,6 +113,7 @@ def launch(
     home: Path | None = None,
     stdin: str = "",
     variables: dict[str, str] | None = None,
+    scratch: str = "",
 ) -> Connection:
     """Start Framescope with the command line WORDS, and connect to it. Raise `CommandError` if it cannot start.
 
@@ -120,7 +121,7 @@ def launch(
     unless REAL_TIME is true. The game loads after this returns, so a subscriber misses none of its output.
     For a client that CONFIGURES breakpoints first, it does not load until the command `beginLoading`.
     HOME replaces the folder of the user's stored files, and STDIN is what a stepped game reads with `input()`.
-    VARIABLES are added to the game's environment.
+    VARIABLES are added to the game's environment. The folder SCRATCH is removed once the client has left.
     """
     try:
         arguments = parse_arguments(words)
@@ -128,7 +129,7 @@ def launch(
             raise UsageError(f"`{arguments.mode}` cannot be launched for a client. Name a game, or attach to one.")
         is_native = not locate(arguments).capabilities.has_own_process
         real_time |= not arguments.headless
-        order = Order(list(words), choose_seed(arguments), real_time, configures, stdin, variables or {})
+        order = Order(list(words), choose_seed(arguments), real_time, configures, stdin, variables or {}, scratch)
     except UsageError as error:
         raise CommandError(str(error)) from None
     with contextlib.ExitStack() as on_failure:

@@ -4,6 +4,7 @@ import _thread
 import faulthandler
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -37,7 +38,9 @@ def main() -> NoReturn:
             os.dup2(typed.fileno(), 0)
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         subprocess.Popen(_KILLER, stdin=from_client, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    threading.Thread(target=_quit_with_client, args=(from_client,), name="client watcher", daemon=True).start()
+    has_left = threading.Event()
+    watching = from_client, has_left, order.scratch
+    threading.Thread(target=_quit_with_client, args=watching, name="client watcher", daemon=True).start()
 
     def announce(port: int, token: str) -> None:
         with to_client:
@@ -48,7 +51,7 @@ def main() -> NoReturn:
     except UsageError as error:
         refuse(str(error))
     finish_up()
-    _exit()
+    _exit(order.scratch if has_left.is_set() else "")  # A client that is still there may want the recording in it.
 
 
 def _run(order: Order, owner: Owner) -> int:
@@ -68,17 +71,20 @@ def _run(order: Order, owner: Owner) -> int:
     return run_in_window(arguments, spec, order.seed, Path.cwd(), owner)
 
 
-def _quit_with_client(from_client: BinaryIO) -> None:
+def _quit_with_client(from_client: BinaryIO, has_left: threading.Event, scratch: str) -> None:
     """Ask to quit once the client has ended, even if it was killed, and exit if the game keeps us from it."""
     while os.read(from_client.fileno(), 1024):
         pass
+    has_left.set()
     _thread.interrupt_main(signal.SIGTERM)  # This does nothing until there is a handler.
     time.sleep(QUIT_TIMEOUT_SECONDS)
-    _exit()
+    _exit(scratch)
 
 
-def _exit() -> NoReturn:
-    """Exit without waiting for a native game's threads, and take along the programs that it has started."""
+def _exit(scratch: str) -> NoReturn:
+    """Remove the folder SCRATCH, and exit with the programs that a native game has started, and without its threads."""
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
     if sys.platform != "win32" and os.getpgrp() == os.getpid():  # On Windows the client's job object does that.
         os.killpg(0, signal.SIGKILL)
     os._exit(0)

@@ -44,7 +44,8 @@ def launch(
             # It is written as the game runs, so that there is one even after a segfault.
             recording = user_path(Path.cwd(), arguments.record) if arguments.record else home / "run.fsrec"
             words = with_ready_signal(["--headless", "--record", str(recording), *given])
-            script = Script(resources.enter_context(connection.launch(words, home=home, stdin=stdin)), timeout)
+            launched = connection.launch(words, home=home, stdin=stdin, scratch=folder.name)
+            script = Script(resources.enter_context(launched), timeout)
         except (UsageError, CommandError) as error:
             raise AssertionError(f"cannot launch the game: {error}") from None
         report = FailureReport(script, spec, recording)

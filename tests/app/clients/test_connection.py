@@ -6,6 +6,7 @@ import sys
 
 import psutil
 import pytest
+from marks import needs_posix
 from other_python import with_game_python
 from support import TIMEOUT_SECONDS, descendants_of, have_ended, hosted, native, wait_until
 
@@ -72,3 +73,20 @@ def test_variables_reach_only_the_game(write):
     with launch([str(write(native(header="import os, helper"))), "--headless"], variables=variables) as game:
         assert game.run("eval os.environ['GOLD']", TIMEOUT_SECONDS).result == "1"
     assert "GOLD" not in os.environ
+
+
+@needs_posix("time for a child to tidy up: its job object ends it with the client")
+def test_a_killed_test_leaves_no_folder_behind(write, tmp_path):
+    script = f"""
+from framescope.app.testing import launch
+with launch({str(write(native()))!r}): print(flush=True); input()
+"""
+    (temporary := tmp_path / "temporary").mkdir()
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": {**os.environ, "TMPDIR": str(temporary)}}
+    with subprocess.Popen([sys.executable, "-P", "-c", script], **options) as client:
+        client.stdout.readline()
+        assert list(temporary.glob("framescope-test-*"))
+        processes = descendants_of(client)
+        client.kill()
+    wait_until(lambda: have_ended(processes), "the game to end")
+    assert list(temporary.glob("framescope-test-*")) == []
