@@ -67,3 +67,8 @@ def run_bare(file):
     done = subprocess.run([TOOLKITS_PYTHON, file], capture_output=True, text=True, env=environment, check=False)
     assert done.returncode == 0, done.stderr
     return ast.literal_eval(done.stdout.splitlines()[-1])
+
+
+def pictures(rig, *scripts):
+    """Run each of SCRIPTS, and return the bytes of the game's picture after each."""
+    return [(rig.ok(script), rig.pixels().tobytes())[1] for script in scripts]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 MIN_FRAMES = 3  # Fewer gain nothing.
+DRAWN_FRAMES = 2  # at the end of a batch, since a game may present what its previous frame drew
 
 
 @dataclass

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..core.batch import Batch
+from ..core.batch import DRAWN_FRAMES, Batch
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.game import Checkpoint
@@ -16,7 +16,6 @@ from .checkpoint_store import CheckpointEntry, CheckpointStore
 _OVERHEAD_MS_WITH_OWN_PROCESS = 0.5
 _OVERHEAD_MS_IN_OUR_PROCESS = 0.1
 MUTED_SHARE = 0.1  # of an OpenGL game's frame, roughly, that is left when its draws to the window are thrown away
-_DRAWN_FRAMES_PER_FORK = 2  # A batch has to end for it, and draws its last frames.
 _MIN_SPACING_IN_PLAY = 20  # frames
 _MAX_BACKOFF_FRAMES = 3600
 _MAX_REFUSALS = 20
@@ -198,8 +197,8 @@ class CheckpointScheduler(Service):
             overhead_ms = _OVERHEAD_MS_WITH_OWN_PROCESS if has_own_process else _OVERHEAD_MS_IN_OUR_PROCESS
             replay_ms = min(recent_ms) * (MUTED_SHARE if self._is_muted else 1) + overhead_ms
             self.checkpoints.frame_ms += (replay_ms - self.checkpoints.frame_ms) / min(frame, 100)
-            if self._is_muted:
-                self.checkpoints.take_ms = _DRAWN_FRAMES_PER_FORK * min(recent_ms)
+            if self._is_muted:  # A batch has to end for a fork, and draws its last frames.
+                self.checkpoints.take_ms = DRAWN_FRAMES * min(recent_ms)
 
     def _is_due(self, frame: int) -> bool:
         engine = self._engine

@@ -73,7 +73,7 @@ class Seeker(Service):
         self.restarts = 0  # how often going back has meant loading the game again
         self.why_restarted = ""  # the last time
         self._is_from_snapshot = False  # The live game was restored from one.
-        self._is_doubting = False  # The next plan is a restart, because a snapshot may have missed some state.
+        self._must_restart = False  # The next plan is a restart, because a snapshot may have missed some state.
         self._why_lost = ""  # of the last checkpoint that could not be restored
         self.has_run_a_frame = False
         self._has_saved_newest_frame = False  # before leaving it
@@ -296,7 +296,7 @@ class Seeker(Service):
             control.end_seek()
             control.stop("crashed", Failure(text))  # Unlike `Engine.fail`, this puts no ending in the history.
 
-    # Doubting the snapshots
+    # Trying a restart in place of a snapshot
 
     @property
     def may_replace_snapshot(self) -> bool:
@@ -307,7 +307,7 @@ class Seeker(Service):
     def go_without_snapshots(self, frame: int, why: str) -> None:
         """Go to FRAME by a restart, and take no more checkpoints, for the reason WHY. The old ones are set aside."""
         self.scheduler.snapshots_fail = why
-        self._is_doubting = True
+        self._must_restart = True
         self.go(frame, must_restore=True)
 
     def take_snapshots_back(self, frame: int) -> bool:
@@ -359,7 +359,7 @@ class Seeker(Service):
             self._adopt_suspended_checkpoints(self._suspended)
         self._uses_suspended_checkpoints = False
 
-        if self._is_doubting:
+        if self._must_restart:
             needs_restore, checkpoint = _Plan(True)
         elif self.is_verifying and not self._must_restore:
             needs_restore, checkpoint = self._plan_verify(can_run_on)
@@ -433,7 +433,7 @@ class Seeker(Service):
         game = self._engine.require_game()
         self.origin = 0
         is_wanted = suspends_live or self._has_checkpoints_to_keep()
-        self._is_doubting = False
+        self._must_restart = False
         if is_wanted and (live := game.set_aside()) is not None:
             entry = self.scheduler.entry_for(live, has_edits=True)
             checkpoints = self.checkpoints.hand_over()

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 
+from ..core.batch import DRAWN_FRAMES
 from ..core.journal.replay import Replay
 from ..probe.frame_report import FrameReport
 from ..probe.protocol import Passed, RunFrame
-
-_DRAWN_FRAMES = 2  # at the end of a batch, since a game may present what its previous frame drew
 
 
 def batch_message(frames: list[RunFrame], skips_drawing: bool) -> RunFrame:
     """Join the messages of several FRAMES into one, in which only the last frame's picture is shown."""
     for index, frame in enumerate(frames[:-1]):
-        frame["picture"] = "undrawn" if skips_drawing and index < len(frames) - _DRAWN_FRAMES else "unseen"
+        frame["picture"] = "undrawn" if skips_drawing and index < len(frames) - DRAWN_FRAMES else "unseen"
     first, *following = frames
     first["following"] = following
     return first

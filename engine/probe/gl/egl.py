@@ -7,7 +7,7 @@ from ctypes import byref, c_char_p, c_int, c_uint, c_void_p
 from functools import cache
 from typing import Any, NamedTuple
 
-_DRAW, _READ = 0x3059, 0x305A
+_DRAW = 0x3059
 _WIDTH, _HEIGHT, _NONE = 0x3057, 0x3056, 0x3038
 _CONFIG_ID, _EXTENSIONS = 0x3028, 0x3055
 _MAX_DEVICES = 32

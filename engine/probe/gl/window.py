@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import perf_counter
 
 from ..frame_report import FrameReport
@@ -193,31 +194,34 @@ class GLWindow:
             if self._tiny_surface:
                 self._bind(self._tiny_surface if is_muted else self._binding.surface)
         elif is_muted != (self._muted_buffer is not None):
-            framebuffer = gl.integer(DRAW_FRAMEBUFFER_BINDING)
-            if framebuffer:
-                gl.glBindFramebuffer(DRAW_FRAMEBUFFER, 0)
-            restored, self._muted_buffer = self._muted_buffer, gl.integer(_DRAW_BUFFER) if is_muted else None
-            gl.glDrawBuffer(_NO_BUFFER if restored is None else restored)
-            if framebuffer:
-                gl.glBindFramebuffer(DRAW_FRAMEBUFFER, framebuffer)
+            with _drawing_on_window():
+                restored, self._muted_buffer = self._muted_buffer, gl.integer(_DRAW_BUFFER) if is_muted else None
+                gl.glDrawBuffer(_NO_BUFFER if restored is None else restored)
+
+
+@contextmanager
+def _drawing_on_window() -> Iterator[None]:
+    """Bind the window for drawing, and afterwards the framebuffer that the game had bound."""
+    framebuffer = gl.integer(DRAW_FRAMEBUFFER_BINDING)
+    if framebuffer:
+        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, 0)
+    yield
+    if framebuffer:
+        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, framebuffer)
 
 
 def _clear_window() -> None:
     """Make the window black. A new one holds whatever was in its memory, which a game that never clears would show."""
-    framebuffer = gl.integer(DRAW_FRAMEBUFFER_BINDING)
     has_scissor = gl.integer(_SCISSOR_TEST)
     color = (ctypes.c_float * 4)()
     gl.glGetFloatv(_CLEAR_COLOR, color)
-    if framebuffer:
-        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, 0)
     gl.glDisable(_SCISSOR_TEST)
     gl.glClearColor(*[ctypes.c_float()] * 4)
-    gl.glClear(_ALL_BUFFERS)
+    with _drawing_on_window():
+        gl.glClear(_ALL_BUFFERS)
     gl.glClearColor(*map(ctypes.c_float, color))
     if has_scissor:
         gl.glEnable(_SCISSOR_TEST)
-    if framebuffer:
-        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, framebuffer)
 
 
 def _renderer() -> str:

@@ -5,7 +5,7 @@ import ctypes.util
 import pytest
 from marks import HAS_FORKS, needs_linux
 from support import xdotool
-from toolkit_games import WITH_TOOLKITS, opengl_game
+from toolkit_games import WITH_TOOLKITS, opengl_game, pictures
 
 RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
 PYOPENGL = "from OpenGL.GL import *\n"
@@ -16,10 +16,6 @@ SLIDING = """
     glColor3f(1, 0, 0); glRectf(-1, 0.5, -0.5, 1)
 """
 MODES = [pytest.param(mode, marks=needs_linux("EGL")) for mode in ("software", "gpu")] + ["window"]
-
-
-def pictures(rig, *scripts):
-    return [(rig.ok(script), rig.pixels().tobytes())[1] for script in scripts]
 
 
 @pytest.mark.parametrize("mode", MODES)

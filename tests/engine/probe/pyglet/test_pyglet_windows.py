@@ -2,7 +2,7 @@
 
 import pytest
 from marks import needs_linux
-from toolkit_games import WITH_TOOLKITS, arcade_game, pyglet_game
+from toolkit_games import WITH_TOOLKITS, arcade_game, pictures, pyglet_game
 
 MODES = [pytest.param(mode, marks=needs_linux("EGL")) for mode in ("software", "gpu")] + ["window"]
 BACKGROUND, RED = [1, 2, 3], [255, 0, 0]  # With 16 bits of colour, the first would be black.
@@ -16,10 +16,6 @@ SLIDING = """
         box.position = box.x + 0.25, window.height - 8
         box.draw()
 """
-
-
-def pictures(rig, *scripts):
-    return [(rig.ok(script), rig.pixels().tobytes())[1] for script in scripts]
 
 
 @pytest.mark.parametrize("mode", MODES)
