@@ -162,7 +162,7 @@ class LoadedAsset(TypedDict):
 class Place(TypedDict):
     """Where a game is parked. A snapshot can be restored only where both numbers are as they were."""
 
-    stack: int
+    stack: int  # of the part that cannot be left and entered again
     set_up: int  # of its window, its mixer and the like
     text: str  # the lines of its own code
 

@@ -14,7 +14,7 @@ from ..line_report import StopReport
 from ..line_request import TraceRequest
 from ..observations import Cost
 from ..probe import Probe, wants_presents
-from ..protocol import ProtocolError, RunFrame
+from ..protocol import ProtocolError, RunFrame, SnapshotRestored
 from ..sandbox.sandbox import Sandbox
 from ..threads.answers import Answers
 from .batches import Batches
@@ -83,31 +83,12 @@ class Frames:
         self._lockstep.suspended = True
         self.stop_measuring()
         report = self._report("parked", asked_ms)
-        frame = self._batches.next_frame(report) if self._batches.rest else self._exchange(report)
-        if frame["following"]:
-            self._batches.begin(frame)
-        number = self._number = frame["number"]
-        request = self._request = frame["request"]
-        self._has_more = frame["has_more"]
-        self._probe.before_frame(number, request)
-        self._lockstep.on_present = self._presented if request and wants_presents(request) else None
-        self._breakpoints.frame_began()
-        self._sandbox.begin_frame(number)
-        self._stdin.deliver(frame["typed_lines"])
-        if "answers" in request:
-            self._answers.expect(request["answers"])
-        if self._lockstep.threads.is_in_use:
-            self._lockstep.threads.note_progress()
-        self._lockstep.suspended = False
-        self._toolkit.deliver_input(frame)
-        self._began = perf_counter()
-        if request and is_traced(request):
-            self._probe.tracer.begin(number, request)
-        if frame["is_timed"] or "calls" in request or "causes" in request:
-            self._probe.start_timing(number, request)
-        else:
-            self._probe.meter.pass_over(number)
-        return frame["dt_ms"]
+        return self._begin(self._batches.next_frame(report) if self._batches.rest else self._exchange(report))
+
+    def park_again(self, restored: SnapshotRestored) -> float:
+        """Do as `park` does, in place of a call of it that a restore has left along with the game's stack."""
+        self._wire.send_plain(restored)
+        return self._begin(self._next_frame())
 
     def stop_measuring(self) -> None:
         """Stop the profiler and the line tracer, because the frame's own code has ended."""
@@ -146,6 +127,32 @@ class Frames:
         self._began += perf_counter() - asked_at
         return line
 
+    def _begin(self, frame: RunFrame) -> float:
+        if frame["following"]:
+            self._batches.begin(frame)
+        number = self._number = frame["number"]
+        request = self._request = frame["request"]
+        self._has_more = frame["has_more"]
+        self._probe.before_frame(number, request)
+        self._lockstep.on_present = self._presented if request and wants_presents(request) else None
+        self._breakpoints.frame_began()
+        self._sandbox.begin_frame(number)
+        self._stdin.deliver(frame["typed_lines"])
+        if "answers" in request:
+            self._answers.expect(request["answers"])
+        if self._lockstep.threads.is_in_use:
+            self._lockstep.threads.note_progress()
+        self._lockstep.suspended = False
+        self._toolkit.deliver_input(frame)
+        self._began = perf_counter()
+        if request and is_traced(request):
+            self._probe.tracer.begin(number, request)
+        if frame["is_timed"] or "calls" in request or "causes" in request:
+            self._probe.start_timing(number, request)
+        else:
+            self._probe.meter.pass_over(number)
+        return frame["dt_ms"]
+
     def _presented(self) -> None:
         observing_since = perf_counter()
         self._probe.presented(self._request)
@@ -160,6 +167,9 @@ class Frames:
             self._wire.send_plain(report)
         if self._has_more:
             self._system.spin_for_message(_SPIN_SECONDS)
+        return self._next_frame()
+
+    def _next_frame(self) -> RunFrame:
         message = self._server.serve()
         if message["kind"] != "frame":
             raise ProtocolError("the game was told to resume, but had not stopped at a line")

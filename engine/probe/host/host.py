@@ -179,6 +179,7 @@ class Host:
             self._threads.answers,
         )
         self._lockstep.park = self._frames.park
+        self._snapshotter.park_again = self._frames.park_again
         self._lockstep.on_wait = self._probe.meter.waited
         sys.meta_path.insert(0, ToolkitGuard(self._launch["toolkit"]))
         sys.breakpointhook = self._breakpoints.hook

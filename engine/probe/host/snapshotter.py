@@ -6,6 +6,8 @@ import _thread
 import atexit
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from types import FrameType
 from typing import NamedTuple
@@ -20,7 +22,8 @@ from ..snapshots.buffers import TooLarge
 from ..snapshots.digest import Digest
 from ..snapshots.keeper import Keeper, Refusal, Roots, Snapshot
 from ..snapshots.other_threads import OtherThreads
-from ..snapshots.stack import StackShapes, kept_frames, why_asyncio_is_busy
+from ..snapshots.reentry import Call, Reentry, calls_of
+from ..snapshots.stack import Shape, StackShapes, kept_frames, why_asyncio_is_busy
 from ..threads.arrival_order import Mailbox
 from ..threads.game_threads import GameThreads
 from ..tunables.tunables import Tunables
@@ -34,12 +37,20 @@ _MAX_NAMED_FUNCTIONS = 4
 _KEPT_CLASSES = (Lockstep, InputArrival, Mailbox)  # The objects of our other classes are no part of the game's state.
 
 
+class _Key(NamedTuple):
+    """Where and how the game is parked."""
+
+    shape: Shape
+    set_up: tuple[object, ...]  # of its window, its threads and the like
+
+
 class _Kept(NamedTuple):
     """A snapshot, with what it needs from the host."""
 
     snapshot: Snapshot
     place: Place
-    key: tuple[object, ...]  # what the place stands for
+    key: _Key
+    calls: list[Call]  # its stack, outermost first
     sandbox: InPlaceState
     tunables: object
     toolkit: object
@@ -49,6 +60,10 @@ class _Kept(NamedTuple):
 
 class Snapshotter:
     """Holds the snapshots by the engine's numbers for them, and tells the engine where the game is parked."""
+
+    # Set before the game runs. It parks the game on a stack that a restore has made, as `Lockstep.park` would, and
+    # sends the engine the restore's result.
+    park_again: Callable[[SnapshotRestored], float]
 
     def __init__(
         self,
@@ -73,7 +88,7 @@ class Snapshotter:
         self._shapes = StackShapes()
         self._last_environment: dict[str, str] = {}
         self._kept: dict[int, _Kept] = {}
-        self._reported: tuple[object, ...] = ()  # what the last place that the engine was given stands for
+        self._reported: _Key | None = None  # what the last place that the engine was given stands for
 
     def report(self, report: FrameReport) -> None:
         """Add to REPORT where the game is parked, if that has changed and there is a snapshot for it to matter to."""
@@ -112,13 +127,20 @@ class Snapshotter:
         return result
 
     def restore(self, request: RestoreSnapshot) -> SnapshotRestored:
-        """Put the game back. If that fails, the engine must load it again."""
-        try:
-            self._restore(request)
-        except Refusal as refusal:
-            self._sandbox.leave()
-            return {"kind": "snapshot_restored", "why_not": str(refusal), "picture": None}
-        return {"kind": "snapshot_restored", "why_not": "", "picture": self._pixels.publish()}
+        """Put the game back. If that fails, the engine must load it again.
+
+        If the snapshot has another stack, this does not return, and the game carries on in `park_again`.
+        """
+        kept = self._kept.get(request["id"])
+        stack = _parked_stack()
+        key = self._key_of(stack) if stack else None
+        if kept is None or key is None or (key.shape.fixed, key.set_up) != (kept.key.shape.fixed, kept.key.set_up):
+            return self._refuse("the game is no longer parked as it was")
+        self._sandbox.databases.close_all()
+        rewind_in_place(self._sandbox, kept.sandbox, request["reply_files"])
+        if key.shape != kept.key.shape:
+            Reentry(stack[:0:-1], kept.calls, partial(self._arrive, kept)).begin()
+        return self._write_back(kept)
 
     def drop(self, number: int) -> None:
         if (kept := self._kept.pop(number, None)) is not None:
@@ -160,7 +182,7 @@ class Snapshotter:
         self._reported = self._key_of(stack)
         place = self._place_of(stack, self._reported)
         settings = self._tunables.snapshot(), self._toolkit.save(), self._environment()
-        return _Kept(snapshot, place, self._reported, sandbox, *settings, picture)
+        return _Kept(snapshot, place, self._reported, calls_of(stack[:0:-1]), sandbox, *settings, picture)
 
     def _environment(self) -> dict[str, str]:
         """Return a copy of `os.environ`, which is the last one if nothing has changed."""
@@ -168,14 +190,22 @@ class Snapshotter:
             self._last_environment = now
         return self._last_environment
 
-    def _restore(self, request: RestoreSnapshot) -> None:
-        kept = self._kept.get(request["id"])
+    def _arrive(self, kept: _Kept) -> float:
+        return self.park_again(self._write_back(kept))
+
+    def _refuse(self, why: str) -> SnapshotRestored:
+        self._sandbox.leave()
+        return {"kind": "snapshot_restored", "why_not": why, "picture": None}
+
+    def _write_back(self, kept: _Kept) -> SnapshotRestored:
+        """Restore all but the files, into a stack that has the snapshot's shape."""
         stack = _parked_stack()
-        if kept is None or not stack or self._key_of(stack) != kept.key:
-            raise Refusal("the game is no longer parked as it was")
-        self._sandbox.databases.close_all()
-        rewind_in_place(self._sandbox, kept.sandbox, request["reply_files"])
-        self._keeper.restore(kept.snapshot, [*kept_frames(stack), *self._threads.frames()])
+        if self._shapes.shape_of(stack) != kept.key.shape:
+            return self._refuse("the functions that the game was in could not be entered again")
+        try:
+            self._keeper.restore(kept.snapshot, [*kept_frames(stack), *self._threads.frames()])
+        except Refusal as refusal:
+            return self._refuse(str(refusal))
         self._tunables.restore(kept.tunables)
         self._toolkit.restore(kept.toolkit)
         if self._environment() != kept.environment:
@@ -186,10 +216,10 @@ class Snapshotter:
             chunks, width, height = kept.picture
             self._pixels.claim(width, height)
             buffers.write(self._pixels.claimed(), chunks)
+        return {"kind": "snapshot_restored", "why_not": "", "picture": self._pixels.publish()}
 
-    def _key_of(self, stack: list[FrameType]) -> tuple[object, ...]:
-        """Return all that must be the same for a snapshot to be restored: the stack's shape, and then the rest."""
-        others = (
+    def _key_of(self, stack: list[FrameType]) -> _Key:
+        set_up = (
             self._toolkit.set_up(),
             self._toolkit.why_no_snapshots(),
             self._threads.shape(),
@@ -197,12 +227,13 @@ class Snapshotter:
             atexit._ncallbacks(),
             self._sandbox.fork_blocker,
         )
-        return self._shapes.shape_of(stack), others
+        return _Key(self._shapes.shape_of(stack), set_up)
 
-    def _place_of(self, stack: list[FrameType], key: tuple[object, ...]) -> Place:
+    def _place_of(self, stack: list[FrameType], key: _Key) -> Place:
         own = [frame for frame in reversed(stack) if self._tunables.is_own(frame.f_code.co_filename)]
         lines = [f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}" for frame in own]
-        return {"stack": hash(key[0]), "set_up": hash(key[1]), "text": " > ".join(lines[-_MAX_NAMED_FUNCTIONS:])}
+        text = " > ".join(lines[-_MAX_NAMED_FUNCTIONS:])
+        return {"stack": hash(key.shape.fixed), "set_up": hash(key.set_up), "text": text}
 
 
 def _parked_stack() -> list[FrameType]:

@@ -8,7 +8,7 @@ Terms:
     layout      The parts that the objects of one type have.
     batch       The objects of one type that the walk has met at one depth. Batches are read in bulk, for speed.
     image       All the batches of one walk.
-    place       Where the game is parked. A snapshot can be restored only at the place where it was taken.
+    place       The fixed part of the game's stack, and its window and the like. A snapshot needs the same place.
 
     keeper          Takes and restores snapshots of a whole game. Start here.
     image           Walks the objects, and writes them back.
@@ -17,7 +17,7 @@ Terms:
                     The parts of the types that are written in C. A toolkit adds those of its library.
     parts, special_parts, buffers
                     How each kind of part is read and written.
-    stack           The functions that the game is parked in.
+    stack, reentry  The functions that the game is parked in, and how it is taken into others.
     digest, paths   A hash of the game's own state that is the same in every run, and the path to an object.
     cpython/        Reads and writes what CPython offers no way to.
 """

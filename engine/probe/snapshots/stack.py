@@ -1,4 +1,4 @@
-"""The functions that a hosted game is parked in. Their variables can be set back, but not where they stand."""
+"""The functions that a hosted game is parked in, and which of them could be left or entered again."""
 
 from __future__ import annotations
 
@@ -12,10 +12,19 @@ from typing import Any, NamedTuple
 from ..patching.hooks import HOOK_TYPE
 from .cpython import frames
 from .cpython.frames import UNBOUND
+from .cpython.jumps import CAN_JUMP
+from .cpython.positions import Position, is_generator, position_of
 
 # Calling one of these leaves nothing in C that a later call from the same line could lack.
 _TRANSPARENT_CALLABLES = frozenset(map(id, (FunctionType, MethodType, functools.partial, HOOK_TYPE)))
 _ASYNCIO_FOLDER = os.path.join(os.path.dirname(os.__file__), "asyncio", "")
+
+
+class Shape(NamedTuple):
+    """Where the functions of a stack stand. One stack can take another's variables if their shapes are equal."""
+
+    fixed: tuple[int, ...]  # of the outer ones
+    movable: tuple[int, ...]  # of the inner ones, which `Reentry` can replace with any others
 
 
 class _Link(NamedTuple):
@@ -23,14 +32,16 @@ class _Link(NamedTuple):
 
     codes: tuple[CodeType, CodeType]  # kept so that their ids stay theirs
     offset: int
-    is_transparent: bool
+    is_transparent: bool  # Any such call is as good as another.
+    is_movable: bool
 
 
 class StackShapes:
-    """Tells whether two stacks are alike enough for one to take the other's variables.
+    """Works out the shapes of one thread's stacks.
 
-    Each function must stand at the same instruction. One that C code has called, such as `__init__`, a generator or a
-    module, must also be the very same call, since that C code holds things that we cannot see.
+    A function that C code has called, such as a generator or a module, must stay the very same call, since that C code
+    holds things that we cannot see. It is fixed, with all that led to it. So is one that was called in a `with` block,
+    whose `__enter__` may have changed what no snapshot keeps.
     """
 
     def __init__(self) -> None:
@@ -38,29 +49,44 @@ class StackShapes:
         self._calls: dict[FrameType, int] = {}  # only those on the last stack, since a frame keeps its variables alive
         self._serials = itertools.count(1)
 
-    def shape_of(self, stack: list[FrameType]) -> tuple[int, ...]:
-        """Return a value that is equal for such stacks. STACK begins with the function that the others have led to."""
-        shape: list[int] = []
+    def shape_of(self, stack: list[FrameType]) -> Shape:
+        """STACK begins with the function that the others have led to."""
+        fixed: list[int] = []
+        movable: list[int] = []
         calls = {}
+        # The exception that an `except` block is handling is held outside the stack.
+        part = movable if CAN_JUMP and sys.exc_info()[1] is None else fixed
         for callee, caller in itertools.pairwise(stack):
             key = id(caller.f_code), caller.f_lasti, id(callee.f_code)
             link = self._links.get(key) or self._links.setdefault(key, _link(caller, callee))
-            shape += key[0], link.offset
+            if not link.is_movable:
+                part = fixed
+            part += key[0], link.offset
             if not link.is_transparent:
                 calls[callee] = self._calls.get(callee) or next(self._serials)
-                shape.append(-calls[callee])
+                part.append(-calls[callee])
         self._calls = calls
-        return tuple(shape)
+        return Shape(tuple(fixed), tuple(movable))
 
 
 def _link(caller: FrameType, callee: FrameType) -> _Link:
-    position = frames.position_of(caller)
+    position = position_of(caller)
+    is_transparent = _is_transparent(caller, position, callee)
+    is_movable = is_transparent and not position.is_in_with
+    return _Link((caller.f_code, callee.f_code), position.offset, is_transparent, is_movable)
+
+
+def _is_transparent(caller: FrameType, position: Position, callee: FrameType) -> bool:
+    """Return whether CALLER would go on just the same if it had called, or awaited, a function with CALLEE's code."""
     name = callee.f_code.co_name
-    is_function = position.is_call and not frames.is_generator(callee.f_code) and name not in ("__init__", "__new__")
-    is_transparent = is_function and (
-        name == "__call__" or frames.callee_type_id(caller, callee) in _TRANSPARENT_CALLABLES
-    )
-    return _Link((caller.f_code, callee.f_code), position.offset, is_transparent)
+    if position.kind == "await":
+        return frames.is_awaiting(caller, callee)
+    if position.kind == "other" or is_generator(callee.f_code) or name == "__new__":
+        return False
+    is_direct = name == "__call__" or frames.callee_type_id(caller, callee) in _TRANSPARENT_CALLABLES
+    if name == "__init__":  # C code holds the object that the call of a class is going to return.
+        return position.is_result_dropped and (is_direct or frames.has_called_class_of(caller, callee))
+    return is_direct
 
 
 def kept_frames(stack: list[FrameType]) -> list[FrameType]:

@@ -32,7 +32,7 @@ _STATELESS = {
     "collections": "_tuplegetter",
     "_collections": "_tuplegetter",
     "_json": "Scanner Encoder",
-    "_thread": "RLock _ThreadHandle",  # A restore needs the same stack, which holds an `RLock` equally often.
+    "_thread": "_ThreadHandle",
     "_contextvars": "ContextVar Context",
 }
 _IMMUTABLE = {
@@ -86,6 +86,8 @@ def _by_name(base: Any) -> Sequence[Part] | None:
             return [CachedCalls()]
         case "_thread.lock":
             return [Plain("", base.locked, lambda lock, is_held: lock.acquire(False) if is_held else lock.release())]
+        case "_thread.RLock":  # Its text has its owner and its count. Only that owner could set them back.
+            return [Plain("", base.__repr__)]
         case "_thread._local":
             return [Derived(lambda local: [base.__getattribute__(local, "__dict__")])]
         case "_queue.SimpleQueue":

@@ -160,29 +160,6 @@ def test_logging_and_the_environment_come_back(start, tmp_path):
     assert (tmp_path / "late.log").read_text().split() == list(map(str, range(15, 23)))
 
 
-def test_another_stack_is_named_and_reached_by_a_restart(start):
-    source = f"""{HEAD}
-def menu():
-    for _ in range(20): {DRAW}; clock.tick(50)
-def play():
-    global x
-    while True: x += 1; {DRAW}; clock.tick(50)
-menu()
-play()
-"""
-    rig = start(source, sets=SNAPSHOT)
-    looks = walk(rig, 60)
-    assert go_about(rig, looks, (22, 60))["restarts"] == 0
-    history = go_about(rig, looks, (10,))
-    assert history["restarts"] == 1
-    assert (
-        "another stack then: it was at game.py:12 > game.py:8, and is now in game.py:13 > game.py:11"
-        in history["why_restarted"]
-    )
-    assert go_about(rig, looks, (5, 15, 55, 60))["restarts"] == 1
-    rig.ok("step 2; verify")
-
-
 @each_kind
 def test_a_stretch_that_cannot_be_kept_is_named_and_replayed(start, kind):
     each_frame = """
