@@ -17,6 +17,7 @@ Terms:
                     The parts of the types that are written in C. A toolkit adds those of its library.
     parts, special_parts, buffers
                     How each kind of part is read and written.
+    foreign_globals The variables that the game sets in modules whose others are not kept.
     stack, reentry  The functions that the game is parked in, and how it is taken into others.
     digest, paths   A hash of the game's own state that is the same in every run, and the path to an object.
     cpython/        Reads and writes what CPython offers no way to.

@@ -24,6 +24,7 @@ from .buffers import Buffers, TooLarge
 from .cpython import frames
 from .cpython.memory import IS_SUPPORTED, ids_of
 from .digest import Digest, digest_of
+from .foreign_globals import foreign_globals
 from .image import Image
 from .layouts import Layouts, Owner, Surroundings
 from .parts import Mortal, Unkeepable
@@ -201,6 +202,9 @@ class Keeper:
             roots.append(("builtins", vars(builtins)))
         for _, namespace in roots:
             self._layouts.add_namespace(namespace)
+        if self._keeps_libraries:
+            found = foreign_globals((module.source, module.namespace) for module in self._codebase.modules)
+            roots += [(name, chosen) for name, chosen in found if name not in modules and name != "__main__"]
         return roots
 
     @staticmethod

@@ -16,7 +16,17 @@ from .cpython.memory import ids_of
 from .glm_types import GLM_PACKAGES, glm_parts
 from .numpy_types import numpy_parts
 from .parts import Attributes, Derived, Mortal, Part, Plain, Reference, Requirement, SomeAttributes
-from .special_parts import Chosen, ChosenAttributes, ClassAttributes, Globals, OwnGlobals, SerialNumber, is_permanent
+from .special_parts import (
+    Chosen,
+    ChosenAttributes,
+    ChosenGlobals,
+    ChosenVariables,
+    ClassAttributes,
+    Globals,
+    OwnGlobals,
+    SerialNumber,
+    is_permanent,
+)
 from .standard_types import TypeTable, standard_parts
 
 _OUR_PACKAGE = __name__.partition(".")[0]
@@ -201,6 +211,8 @@ class Layouts:
     def _work_out(self, kind: type) -> Layout:
         if kind is Chosen:
             return Layout([ChosenAttributes()], is_hashed=True)
+        if kind is ChosenGlobals:
+            return Layout([ChosenVariables()])
         owner = self.owner_of(module_of(kind))
         package = module_of(kind).partition(".")[0]
         if owner is Owner.US and not self._surroundings.is_ours_kept(kind):

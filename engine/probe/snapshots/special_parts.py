@@ -112,6 +112,30 @@ class ChosenAttributes(_Namespace):
             setattr(value.owner, name, item)
 
 
+class ChosenGlobals:
+    """Stands for some variables of a module, whether or not they are set, when its others are not kept."""
+
+    __slots__ = ("names", "namespace")
+
+    def __init__(self, namespace: dict[str, Any], names: Collection[str]) -> None:
+        self.namespace = namespace
+        self.names = tuple(names)
+
+
+class ChosenVariables(_Namespace):
+    """The variables that a `ChosenGlobals` stands for."""
+
+    def contents_of(self, value: ChosenGlobals) -> dict[str, Any]:
+        return {name: value.namespace.get(name, UNBOUND) for name in value.names}
+
+    def put(self, value: ChosenGlobals, row: Row) -> None:
+        for name, item in zip(row.keys, row.values, strict=True):
+            if item is UNBOUND:
+                value.namespace.pop(name, None)
+            else:
+                value.namespace[name] = item
+
+
 class Members(Part):
     """The members of a set or a frozenset, in their exact order."""
 

@@ -140,6 +140,19 @@ def test_a_librarys_state_and_a_late_import_come_back(start, write, monkeypatch)
     assert go_about(rig, looks, (10, 39, 5, 23, 40))["restarts"] == 0
 
 
+def test_what_a_game_hangs_on_other_peoples_modules_comes_back(start):
+    header = "from pygame import time as timing\ntiming.paused = [0]\nos.path.total = 0"
+    each_frame = """
+        import math
+        if n == 20: math.late = 5
+        timing.paused[0] += n
+        os.path.total += 2
+        x += timing.paused[0] + os.path.total + getattr(math, "late", 0)
+        """
+    rig = start(walker("pygame", each_frame, header), sets=SNAPSHOT)
+    assert go_about(rig, walk(rig, 40), (39, 10, 23, 40))["why_restarted"] == ""
+
+
 def test_logging_and_the_environment_come_back(start, tmp_path):
     header = f"""
     import logging
