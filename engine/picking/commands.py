@@ -10,7 +10,9 @@ from ..core.jobs import Job
 from ..debugger.debugger import Debugger
 from ..debugger.object_commands import steps_of
 from ..debugger.path_history import PathHistory
+from ..probe.view_rules import Four
 from .measurer import Measurer
+from .scene import Scene
 
 
 class PickCommands:
@@ -30,14 +32,17 @@ class PickCommands:
         pixel = math.floor(min(max(-1, x), 1 << 20)), math.floor(min(max(-1, y), 1 << 20))
         scene, why_unknown = yield from self._measurer.capture(is_for_pick=True)
         self._measurer.publish()
-        by_bounds = yield from self._engine.require_game().answer_to(
-            {"kind": "pick", "x": x, "y": y, "view": selection.view_of(""), "is_drawing_known": scene is not None}
-        )
+        by_bounds = yield from self._paths_by_bounds(x, y, scene, like=[])
         paths = by_bounds if scene is None else scene.paths_at(*pixel, by_bounds)
-        selection.pixel = pixel
+        calls = [] if scene is None else scene.calls_at(*pixel)
+        if scene is not None and calls and paths and not scene.has_drawn(paths[0]):
+            # No object was found for what is drawn there. A rect stands in for one only if it fits that drawing.
+            fitting = yield from self._paths_by_bounds(x, y, scene, like=[area[:] for _, area in calls])
+            paths = list(dict.fromkeys([*([path for path in fitting if path in paths] or [""]), *paths]))
         current = selection.path if scene is None else scene.usual_path(selection.path)
-        after = paths.index(current) + 1 if current in paths else 0
-        path = paths[after % len(paths)] if paths else ""
+        is_again = current in paths and bool(current or selection.pixel == pixel)
+        path = paths[(paths.index(current) + 1) % len(paths) if is_again else 0] if paths else ""
+        selection.pixel = pixel
         self._choose(path)
         self._measurer.publish()
         yield from self._find_at_line()
@@ -46,8 +51,8 @@ class PickCommands:
             text += f", going by rects, because {why_unknown}"
         elif path and not scene.has_drawn(path):
             text += ", going by its rect, because no draw call of this frame was made for it"
-        elif not path and (call := scene.topmost_call(*pixel)) is not None:
-            text = f"no object was found for {call}, which drew that pixel"
+        elif not path and calls:
+            text = f"no object was found for {calls[0][0]}, which drew that pixel"
         return Shown(selection.path or None, text)
 
     @command("select", at_line=True)
@@ -59,6 +64,12 @@ class PickCommands:
         yield from self._find_at_line()
         if path:
             yield from self._measurer.measure()
+
+    def _paths_by_bounds(self, x: float, y: float, scene: Scene | None, like: list[Four]) -> Job[list[str]]:
+        view = self._selection.view_of("")
+        return self._engine.require_game().answer_to(
+            {"kind": "pick", "x": x, "y": y, "view": view, "is_drawing_known": scene is not None, "like": like}
+        )
 
     def _choose(self, path: str) -> None:
         engine = self._engine

@@ -72,13 +72,14 @@ class Scene:
         undrawn = [path for path in by_bounds if not self.has_drawn(path) or self._is_lost(self._by_path[path])]
         return list(dict.fromkeys([*first, *second, *undrawn, *backdrops]))[:_MAX_PICKED]
 
-    def topmost_call(self, x: int, y: int) -> DrawCall | None:
-        """Return the last call that coloured a pixel, leaving out backdrops and copies of canvases."""
-        for call in reversed(self._frame.touching(x, y) if Area(x, y, 1, 1) & self._screen else []):
-            route = self._canvases.route(call)
-            if call.link is None and route is not None and not self._is_backdrop((call, route[1])):
-                return call
-        return None
+    def calls_at(self, x: int, y: int) -> list[tuple[DrawCall, Area]]:
+        """Return the calls that coloured a pixel, last first, with their bounds on the screen.
+
+        Backdrops and copies of canvases are left out.
+        """
+        calls = reversed(self._frame.touching(x, y) if Area(x, y, 1, 1) & self._screen else [])
+        shown = [(call, route[1]) for call in calls if call.link is None and (route := self._canvases.route(call))]
+        return [each for each in shown if not self._is_backdrop(each)]
 
     def tracking(self, path: str) -> Tracking | None:
         """Return how to find the object at PATH in any frame, or None if its fields do not say where it is drawn."""

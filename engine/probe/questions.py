@@ -10,7 +10,7 @@ from .frame_request import FrameRequest, NodeRequest
 from .line_request import LinePoke
 from .numbers.catalog import Amount, Catalog, Recorded
 from .observations import Observations
-from .view_rules import View
+from .view_rules import Four, View
 
 Json = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
 Sources = dict[str, str]  # The contents of source files in base 64, by path.
@@ -57,6 +57,7 @@ class PickQuestion(TypedDict):
     y: float
     view: View
     is_drawing_known: bool  # If so, backdrops and bare points are left out.
+    like: list[Four]  # If it has any rectangles of the screen, an object's bounds must be much like one of them.
 
 
 class StackQuestion(TypedDict):

@@ -27,6 +27,7 @@ MAX_OUTLINED = 1000
 
 _POINT_SIDE = 16
 _MAX_PICKED = 10
+_LEAST_OVERLAP = 0.25  # as a share of the larger box
 _FRAMES_BETWEEN_FULL_WALKS = 60  # While playing, the walks in between are partial.
 _FRAMES_BETWEEN_CHOICES = 300  # of a camera
 
@@ -62,6 +63,8 @@ class Picker:
             if shown.x <= x + 0.5 <= shown.x + shown.width and shown.y <= y + 0.5 <= shown.y + shown.height:
                 is_backdrop = shown.width * shown.height > screen.size[0] * screen.size[1] / 4
                 if not takes_all and (is_backdrop or not (box.width or screen.fit(on_screen(box, transform)))):
+                    continue
+                if question["like"] and not any(_is_much_like(shown, Box(*other)) for other in question["like"]):
                     continue
                 rank = (
                     is_backdrop,
@@ -242,6 +245,13 @@ def _identity(found: Found) -> Any:
 
 def _centre(box: Box) -> tuple[float, float]:
     return box.x + box.width / 2, box.y + box.height / 2
+
+
+def _is_much_like(one: Box, other: Box) -> bool:
+    """Return whether two boxes overlap as much as a thing's hitbox and its picture do."""
+    width = min(one.x + one.width, other.x + other.width) - max(one.x, other.x)
+    height = min(one.y + one.height, other.y + other.height) - max(one.y, other.y)
+    return max(0, width) * max(0, height) >= _LEAST_OVERLAP * max(one.width * one.height, other.width * other.height)
 
 
 def _is_near(box: Box, screen: Screen) -> bool:

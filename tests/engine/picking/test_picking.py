@@ -223,6 +223,15 @@ def test_a_pick_takes_the_topmost_that_coloured_the_pixel_and_then_those_beneath
     assert "going by its rect" in rig.do("pick 8 8").text
 
 
+def test_an_undrawn_rect_is_taken_for_what_was_drawn_only_if_it_fits(start):
+    header = "trigger, hitbox = pygame.Rect(2, 2, 24, 24), pygame.Rect(41, 31, 6, 6)"
+    rig = start(game("screen.fill('red', (10, 10, 4, 4)); screen.fill('red', (40, 30, 8, 8))", header))
+    rig.ok("step 2")
+    assert "no object was found for" in rig.do("pick 11 11").text
+    assert [rig.ok("pick 11 11") for _ in range(2)] == ["trigger", None]
+    assert rig.ok("pick 44 34") == "hitbox"
+
+
 def test_records_pairs_cells_and_objects_with_no_position_are_picked(start):
     header = """
         class Body:
