@@ -10,7 +10,9 @@ from pathlib import Path
 from framescope.engine.core.errors import CommandError
 from framescope.engine.history.recording.private_parts import private_parts
 from framescope.engine.history.recording.reader import read_recording
+from framescope.engine.probe.sandbox.file_states import remove_tree
 from framescope.engine.systems.storage.file_io import user_path
+from framescope.engine.systems.storage.scratch import new_folder_in
 from framescope.engine.systems.storage.stored_files import game_folder, home_folder
 
 from ..arguments import UsageError, parse_arguments
@@ -34,8 +36,8 @@ def launch(
     __tracebackhide__ = True
     given = [str(word) if isinstance(word, int) else os.fspath(word) for word in (game, *options)]
     with contextlib.ExitStack() as resources:
-        folder = tempfile.TemporaryDirectory(prefix="framescope-test-", ignore_cleanup_errors=True)
-        home = Path(resources.enter_context(folder))
+        home = new_folder_in(Path(tempfile.gettempdir()))
+        resources.callback(remove_tree, str(home))
         try:
             arguments = parse_arguments(["--headless", *given])
             spec = locate(arguments)
@@ -44,7 +46,7 @@ def launch(
             # It is written as the game runs, so that there is one even after a segfault.
             recording = user_path(Path.cwd(), arguments.record) if arguments.record else home / "run.fsrec"
             words = with_ready_signal(["--headless", "--record", str(recording), *given])
-            launched = connection.launch(words, home=home, stdin=stdin, scratch=folder.name)
+            launched = connection.launch(words, home=home, stdin=stdin, scratch=str(home))
             script = Script(resources.enter_context(launched), timeout)
         except (UsageError, CommandError) as error:
             raise AssertionError(f"cannot launch the game: {error}") from None

@@ -27,16 +27,25 @@ def _parents() -> list[Path]:
 def new_scratch_folder() -> Path:
     """Clear away what dead runs have left, and make a folder for this one. Raise `OSError` if there is no place."""
     preferred, fallback = _parents()
-    for parent in (preferred, fallback):
-        with contextlib.suppress(OSError):
-            for folder in filter(_is_abandoned, list(parent.iterdir())):
-                remove_tree(str(folder))
-    prefix = f"framescope-{os.getpid()}-{_start_time(os.getpid())}-"
+    _remove_abandoned(fallback)
     try:
         make_private_folder(preferred)
-        return Path(tempfile.mkdtemp(prefix=prefix, dir=preferred)).resolve()
+        return new_folder_in(preferred)
     except OSError:
-        return Path(tempfile.mkdtemp(prefix=prefix, dir=fallback)).resolve()
+        return new_folder_in(fallback)
+
+
+def new_folder_in(parent: Path) -> Path:
+    """Make a folder in PARENT that counts as abandoned once this process is dead, and remove those that are."""
+    _remove_abandoned(parent)
+    prefix = f"framescope-{os.getpid()}-{_start_time(os.getpid())}-"
+    return Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).resolve()
+
+
+def _remove_abandoned(parent: Path) -> None:
+    with contextlib.suppress(OSError):
+        for folder in filter(_is_abandoned, list(parent.iterdir())):
+            remove_tree(str(folder))
 
 
 def _is_abandoned(path: Path) -> bool:

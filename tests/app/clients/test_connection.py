@@ -6,7 +6,6 @@ import sys
 
 import psutil
 import pytest
-from marks import needs_posix
 from other_python import with_game_python
 from support import TIMEOUT_SECONDS, descendants_of, have_ended, hosted, native, wait_until
 
@@ -75,18 +74,25 @@ def test_variables_reach_only_the_game(write):
     assert "GOLD" not in os.environ
 
 
-@needs_posix("time for a child to tidy up: its job object ends it with the client")
-def test_a_killed_test_leaves_no_folder_behind(write, tmp_path):
+@pytest.mark.parametrize("is_stuck", [False, True], ids=["paused", "stuck"])
+def test_a_killed_test_leaves_no_folder_behind(write, tmp_path, is_stuck):
+    game = write(native("def frame(self, engine): open('stuck', 'w').close(); sum(__import__('itertools').count())"))
     script = f"""
 from framescope.app.testing import launch
-with launch({str(write(native()))!r}): print(flush=True); input()
+with launch({str(game)!r}) as game: print(flush=True); input() and game.step()
 """
     (temporary := tmp_path / "temporary").mkdir()
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": {**os.environ, "TMPDIR": str(temporary)}}
-    with subprocess.Popen([sys.executable, "-P", "-c", script], **options) as client:
+    words = [sys.executable, "-P", "-c", script]
+    options = {"stdout": subprocess.PIPE, "env": {**os.environ, "TMPDIR": str(temporary)}}
+    with subprocess.Popen(words, stdin=subprocess.PIPE, **options) as client:
         client.stdout.readline()
-        assert list(temporary.glob("framescope-test-*"))
+        assert list(temporary.glob("framescope-*"))
+        if is_stuck:
+            os.write(client.stdin.fileno(), b"step\n")
+            wait_until((tmp_path / "stuck").exists, "the frame to begin")
         processes = descendants_of(client)
         client.kill()
     wait_until(lambda: have_ended(processes), "the game to end")
-    assert list(temporary.glob("framescope-test-*")) == []
+    if is_stuck or sys.platform == "win32":  # It was given no time to tidy up, so the next run does that.
+        subprocess.run(words, input=b"\n", check=True, **options)
+    assert list(temporary.glob("framescope-*")) == []
