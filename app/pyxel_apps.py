@@ -6,7 +6,6 @@ breakpoints last. A second run of the same app at the same time gets another fol
 
 import contextlib
 import itertools
-import json
 import sqlite3
 import sys
 import zipfile
@@ -18,6 +17,7 @@ from framescope.engine.core.spec import GameSpec
 from framescope.engine.probe.sandbox.file_states import remove_tree
 from framescope.engine.systems.storage.file_io import make_private_folder, reason
 from framescope.engine.systems.storage.stored_files import game_folder, home_folder
+from framescope.engine.systems.storage.unpacked_files import UnpackedFiles
 
 from .arguments import UsageError
 
@@ -43,14 +43,14 @@ def unpack_app(spec: GameSpec, archive: Path) -> GameSpec:
         script = _startup_script(app)
         folder = _claim_folder(game_folder(home_folder(), spec) / "unpacked")
         _clear(folder)
-        _checksums_file(folder).unlink(missing_ok=True)
+        UnpackedFiles(folder).forget()
         checksums = {}
         for name, member in _files_in(app).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(app.read(member))
             checksums[name] = member.CRC
-        _checksums_file(folder).write_text(json.dumps(checksums))
-    return spec._replace(script=folder / script, entry_file=folder / script)
+        UnpackedFiles(folder).record(checksums)
+    return spec._replace(script=folder / script, entry_file=folder / script, unpacked_in=folder)
 
 
 @contextlib.contextmanager
@@ -116,28 +116,9 @@ def _clear(folder: Path) -> None:
     """Remove what an earlier run has left in FOLDER. If that has been edited, it is moved aside."""
     if not folder.exists():
         return
-    if _is_edited(folder):
+    if UnpackedFiles(folder).is_edited():
         names = (folder.with_name(f"edited-{number}") for number in itertools.count(1))
         kept = folder.rename(next(name for name in names if not name.exists()))
         print(f"framescope: the app's files were edited in an earlier run. They are now in {kept}.", file=sys.stderr)
     else:
         remove_tree(str(folder))
-
-
-def _is_edited(folder: Path) -> bool:
-    """Return whether one of the app's files in FOLDER has changed, or a script has been added."""
-    try:
-        checksums = json.loads(_checksums_file(folder).read_text())
-    except FileNotFoundError:  # Unpacking was cut short.
-        return False
-    except ValueError:
-        return True
-    files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
-    return any(
-        zlib.crc32(file.read_bytes()) != checksums[name] if name in checksums else name.endswith(".py")
-        for name, file in files.items()
-    )
-
-
-def _checksums_file(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}.json")

@@ -25,6 +25,7 @@ class GameSpec(NamedTuple):
     is_toolkit_named: bool = False  # by --toolkit
     is_checked: bool = False  # whether it is loaded with the checks behind `diagnose`, which cannot be removed
     archive: Path | None = None  # the file that `script` has been unpacked from
+    unpacked_in: Path | None = None  # the folder that has the archive's files
 
     @property
     def capabilities(self) -> Capabilities:

@@ -13,6 +13,7 @@ from ..core.journal.journal import Journal
 from ..debugger.break_commands import line_breakpoint
 from ..render.screen import MODES
 from ..systems.storage.stored_files import game_folder, home_folder
+from ..systems.storage.unpacked_files import UnpackedFiles
 from .boot_arguments import BootArguments
 from .error_recovery import ErrorRecovery
 from .settings import Settings
@@ -178,6 +179,8 @@ class Session:
         engine = self.engine
         epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
         self.parts.store.start(step)
+        if (folder := self._settings.spec.unpacked_in) is not None:
+            step.cleanup.callback(UnpackedFiles(folder).accept_games_writes, self.parts.store.ledger)
         self.parts.problems.start_run(step)
         if self._recording is None:
             engine.new_run(Journal(self._settings.seed, epoch_ms))

@@ -1,5 +1,7 @@
 """A `.pyxapp` file is unpacked, and its files are then the game's own."""
 
+from pathlib import Path
+
 import pytest
 from support import pack
 from toolkit_games import WITH_TOOLKITS, pyxel_game
@@ -66,6 +68,28 @@ def test_each_run_gets_fresh_files_in_a_folder_that_no_other_is_using(app, capsy
     kept = first.folder.parents[2] / "edited-1"
     assert str(kept) in capsys.readouterr().err
     assert (kept / "ball/src/rules.py").read_text() == "edited"
+
+
+@pytest.mark.parametrize("edited", ["never", "before", "after"])
+def test_the_games_own_saves_are_not_taken_for_edits(start, tmp_path, capsys, edited):
+    saving = "for name in ('best.txt', 'level.py'):\n    with open(name, 'a') as file: file.write('1')"
+    files = {**APP, "ball/src/start.py": pyxel_game(saving), "ball/src/best.txt": "0"}
+    app = pack(tmp_path / "ball.pyxapp", files)
+    rig = start(words=[app, *WITH_TOOLKITS])
+    best = Path(rig.ok("eval __file__")).with_name("best.txt")
+    if edited == "before":
+        best.write_text("edited")
+    rig.ok("step 2")
+    assert best.read_text().endswith("11")
+    if edited == "after":
+        best.write_text("edited")
+    rig.session.close()
+    end_runs()
+    unpack(located(app))
+    end_runs()
+    assert best.read_text() == "0"
+    kept = [file.read_text()[:6] for file in best.parents[3].glob("edited-*/ball/src/best.txt")]
+    assert kept == ([] if edited == "never" else ["edited"])
 
 
 @pytest.mark.parametrize(
