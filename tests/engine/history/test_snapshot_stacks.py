@@ -149,10 +149,10 @@ def test_another_stack_is_entered_with_no_restart(start, name):
 def test_leaving_and_entering_run_nothing_of_the_game_and_its_handlers_still_work(start):
     source = """
 import sys
+def outside(name): return vars(sys).setdefault(name, [])  # No snapshot takes these lists back.
 def note(text):
-    print(text, file=sys.stderr)
     with open("log.txt", "a") as log: log.write(text + " ")
-    sys.notes = getattr(sys, "notes", []) + [text]  # No snapshot takes this back.
+    outside("notes").append(text)
 def menu(_):
     try:
         for n in range(20): show(n)
@@ -162,7 +162,7 @@ def play():
     while True:
         try:
             try: show()
-            finally: sys.passes = getattr(sys, "passes", 0) + 1
+            finally: outside("passes").append(1)
         except: note("swallowed")
 menu(note("argument"))
 play()
