@@ -27,7 +27,7 @@ class Diagnosis:
 
     def __init__(self, codebase: Codebase) -> None:
         self.observer = observer = Observer(codebase)
-        hooks = SourceHooks(observer)
+        self.hooks = hooks = SourceHooks(observer)
         self.loads = LoadedEveryFrame(observer, hooks)
         self.sounds = SoundEveryFrame(observer)
         self.growth = EndlessGrowth(observer, hooks)

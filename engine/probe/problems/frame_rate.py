@@ -181,12 +181,19 @@ class FrameRateMovement(Check):
         given = [value for each in statements for target, value in each.assignments if _is_time(last_name(target))]
         if given and not any(isinstance(node, ast.Call) for value in given for node in ast.walk(value)):
             return None  # Its dt is a constant.
+        for index, line in judged.items():
+            if line.by_frame > line.windows / 2 and self._uses_dt(index):
+                return None  # Its dt stayed the same in the longer frames.
         for index, site in enumerate(self._sites):
-            if site.action == "update" and index not in judged and names_motion(variable_name(site.chain)):
-                statement = self.observer.statements_of(site.file).at(site.line)
-                if statement is not None and _mentions(statement, _TIME_WORDS):
-                    return self._place_of(index)
+            is_untried = site.action == "update" and index not in judged
+            if is_untried and names_motion(variable_name(site.chain)) and self._uses_dt(index):
+                return self._place_of(index)
         return None
+
+    def _uses_dt(self, index: int) -> bool:
+        site = self._sites[index]
+        statement = self.observer.statements_of(site.file).at(site.line)
+        return statement is not None and _mentions(statement, _TIME_WORDS)
 
 
 def _judge(line: _Line, changes: list[float]) -> None:

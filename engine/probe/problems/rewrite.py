@@ -21,6 +21,7 @@ Action = Literal["add", "remove", "insert", "store", "update", "make"]
 
 _LOOP = "__framescope_loop__"
 _TOUCH = "__framescope_touch__"
+_STORE_ITEM = "__framescope_store_item__"
 _BEFORE = "__framescope_before__"
 _AFTER = "__framescope_after__"
 _READ = "__framescope_read__"
@@ -56,11 +57,12 @@ class SourceHooks:
         self.have_run: set[int] = set()  # by their indexes
         self.listeners: dict[int, tuple[Listener, ...]] = {}  # by the id of an object, which the listener keeps alive
         self.on_loop: Callable[[Any], Any] = lambda items: items  # It returns what the loop is to go over.
+        self.on_item_store: Callable[[Any], Any] = lambda value: value  # It returns what the item is to be stored in.
         self.on_update: Callable[[int, Any, Any, bool], None] = lambda site, value, root, is_done: None
         self.on_read: Callable[[FrameType, Any], None] = lambda caller, file: None
         self._observer = observer
         hooks = {_LOOP: self._loop, _TOUCH: self._touch, _BEFORE: self._before, _AFTER: self._after, _READ: self._read}
-        vars(builtins).update(hooks)
+        vars(builtins).update({**hooks, _STORE_ITEM: self._store_item})
         observer.codebase.numbers.rewrite = self._rewrite
 
     def listen(self, value: Any, listener: Listener) -> None:
@@ -90,6 +92,9 @@ class SourceHooks:
             except Exception:
                 self._observer.failed()
         return value
+
+    def _store_item(self, value: Any) -> Any:
+        return self.on_item_store(value)
 
     def _before(self, index: int, value: Any, root: Any, may_be_in_place: bool) -> None:
         if may_be_in_place and type(value) is not int and type(value) is not float:
@@ -157,6 +162,8 @@ class _Rewriter(ast.NodeTransformer):
         if not isinstance(node.ctx, ast.Load):
             is_removal = isinstance(node.ctx, ast.Del) or isinstance(node.slice, ast.Slice)
             node.value = self._touched(node.value, "remove" if is_removal else "store", chain)
+        if isinstance(node.ctx, ast.Store):
+            node.value = _call(_STORE_ITEM, node.value, node.value)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:

@@ -29,7 +29,8 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
         def __setattr__(self, name, value):
             Rect.__setattr__(self, name, value)
     rebuilt, checked = Rect(0, 0, 9, 9), CheckedRect(0, 0, 9, 9)
-    x = 0.25
+    indexed, item_sum, item_placed, ahead = (Rect(70, 50, 9, 9) for _ in range(4))
+    x = far = 0.25
     while True:
         pygame.event.get()
         dt = clock.tick(50) / 1000
@@ -44,6 +45,17 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
         checked.x += 0.5  # bug: fraction
         rebuilt.y += 1.5  # bug: fraction
         rebuilt = pygame.Surface((9, 9)).get_rect(center=rebuilt.center)
+        indexed[0] += 1.5  # bug: fraction
+        item_sum[1] = item_sum[1] - 0.4  # bug: fraction
+        item_placed[0] = 80 - item_placed[2] / 2
+        item_placed[:2] = x, 0
+        item_placed[0] += 0.5
+        item_placed[1] += 2
+        far += 2.4
+        ahead.x = far
+        ahead.move(2.4, 0).colliderect(resting)
+        feeler = ahead.copy()
+        feeler.x += 2.4
         shown = resting.copy()
         shown.x += 0.9
         whole.x += 100 * dt
@@ -359,6 +371,7 @@ def test_work_that_is_done_in_every_frame(start, write):
     sky = load("sky.png").convert()  # twin
     canvas = pygame.Surface((600, 500))
     original = turned = shrunk = mirrored = square = pygame.Surface((20, 10))
+    coarse = pygame.Surface((20, 20))
     class Door:
         def open(self, side):
             pass
@@ -389,6 +402,8 @@ def test_work_that_is_done_in_every_frame(start, write):
         turned = pygame.transform.rotate(turned, 3)  # bug: own result
         turned = pygame.transform.rotate(original, 3 * frame)  # twin
         shrunk = pygame.transform.smoothscale(shrunk.copy(), (40 - frame, 20)).convert()  # bug: own result
+        coarse.fill("navy")
+        pygame.transform.scale(pygame.transform.scale(coarse, (5, 5)), (20, 20), coarse)
         mirrored = pygame.transform.flip(mirrored, True, False)
         square = pygame.transform.rotate(square, 90)
         canvas.blit(sky, (0, 0))  # at: unconverted
@@ -632,6 +647,22 @@ def test_a_game_that_goes_wholly_by_the_frame_is_sound_and_an_idle_player_still_
         pygame.display.flip()
     """
     check_twins(start, write, "step 20", HEADER + source)
+
+
+def test_a_dt_that_is_passed_as_a_constant_is_a_fixed_time_step(start):
+    source = """
+    player, foe = Vector2(), Vector2()
+    def update(dt):
+        if pygame.key.get_pressed()[pygame.K_RIGHT]:
+            player.x += 100 * dt
+        foe.x += 100 * dt
+    while True:
+        pygame.event.get()
+        update(1 / 50)
+        pygame.display.flip()
+        clock.tick(50)
+    """
+    assert start(textwrap.dedent(HEADER + source)).ok("step 20; diagnose") == []
 
 
 def test_the_kinds_that_a_native_game_can_have(start, write):

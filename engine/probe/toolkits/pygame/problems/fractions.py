@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import FrameType
 from typing import Any
 
@@ -14,10 +14,13 @@ from pygame import Rect
 from ....patching.built_in_types import replace_member
 from ....problems.check import Check
 from ....problems.observer import Observer, Place
+from ....problems.rewrite import SourceHooks
 from ....problems.statements import RECT_POSITIONS, chains_in
 
 _MIN_FRAMES = 3  # in which one rect has lost something
 _MIN_PIXELS = 1.0
+# A copy that feels ahead of a rect, whose position is kept as a float, seems to lose anything short of this.
+_MIN_PIXELS_IF_REBUILT = 2.0
 _MIN_SHARE = 0.03  # of the distance that the line asked for
 _FORGET_AFTER_FRAMES = 120
 _MAX_COMPARED = 20
@@ -38,6 +41,20 @@ class _Run:
         self.has_moved = self.is_over = False
 
 
+class _Items:
+    """Stands in for a rect while one of its items is set, which Python does with no look at the class's members."""
+
+    def __init__(self, rect: Rect, store: Callable[[FrameType, Rect, Any, Any], None]) -> None:
+        self._rect = rect
+        self._store = store
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._rect[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._store(sys._getframe(1), self._rect, key, value)
+
+
 class LostFraction(Check):
     """Follows each rect that is moved on from where it is by an amount that is not whole.
 
@@ -51,7 +68,7 @@ class LostFraction(Check):
     )
     fix = "Keep the position in a float or a Vector2 and copy that to the rect, or use an FRect."
 
-    def __init__(self, observer: Observer) -> None:
+    def __init__(self, observer: Observer, hooks: SourceHooks) -> None:
         super().__init__(observer)
         self._runs: dict[tuple[int, int], _Run] = {}  # by the rect's id and the axis
         self._noted: dict[tuple[Place, int], list[_Run]] = {}  # by line and axis, in this frame
@@ -59,6 +76,7 @@ class LostFraction(Check):
         self._is_relative: dict[Place, bool] = {}
         for name in RECT_POSITIONS:
             replace_member(Rect, name, self._watched(name))
+        hooks.on_item_store = lambda value: _Items(value, self._store_item) if issubclass(type(value), Rect) else value
         observer.watch(Rect, "move_ip", self._moved)
         observer.watch(Rect, "move", self._moved)
 
@@ -90,6 +108,18 @@ class LostFraction(Check):
                 self.observer.failed()
 
         return property(read, store)
+
+    def _store_item(self, caller: FrameType, rect: Rect, key: Any, value: Any) -> None:
+        before = Rect.__getitem__(rect, slice(2))
+        rect[key] = value
+        try:
+            if type(key) is not int:  # as in `rect[:2] = position`
+                for axis in (0, 1):
+                    self._forget(id(rect), axis)
+            elif key in (0, 1):
+                self._stored(caller, rect, [key], [before[key]], [value], [Rect.__getitem__(rect, key)])
+        except Exception:
+            self.observer.failed()
 
     def _stored(self, caller: FrameType, rect: Rect, axes: Sequence[int], before: Any, asked: Any, after: Any) -> None:
         key = id(rect)
@@ -137,7 +167,9 @@ class LostFraction(Check):
         """Whether the statement at PLACE computes the rect's new position from its old one."""
         if place not in self._is_relative:
             statement = self.observer.statements_of(place.file).at(place.line)
-            is_relative = statement is not None and isinstance(statement.node, ast.AugAssign)
+            is_relative = statement is not None and (
+                isinstance(statement.node, ast.AugAssign) or _reads_item_that_it_sets(statement.node)
+            )
             for target, value in [] if statement is None else statement.assignments:
                 if statement is not None and target[-1] in RECT_POSITIONS:
                     reads = (
@@ -163,7 +195,8 @@ class LostFraction(Check):
         run.asked += abs(asked)
         run.lost += lost
         is_sure = run.frames >= _MIN_FRAMES and (run.has_moved or not run.is_rebuilt)
-        if is_sure and run.lost >= max(_MIN_PIXELS, _MIN_SHARE * run.asked):
+        min_pixels = _MIN_PIXELS_IF_REBUILT if run.is_rebuilt else _MIN_PIXELS
+        if is_sure and run.lost >= max(min_pixels, _MIN_SHARE * run.asked):
             seen = f"This line moves a Rect by {asked:.4g} along {'xy'[axis]}, but it goes {got}, as the fraction is "
             seen += f"truncated. It was out by {run.lost:.3g} of {run.asked:.3g} pixels within {run.frames} frames."
             self.report(place, seen)
@@ -178,6 +211,13 @@ class LostFraction(Check):
                 twin.is_rebuilt = True
                 return twin
         return None
+
+
+def _reads_item_that_it_sets(node: ast.stmt) -> bool:
+    """Whether NODE is like `rect[0] = rect[0] + speed`."""
+    items = [part for part in ast.walk(node) if isinstance(part, ast.Subscript)]
+    stored = {ast.unparse(item) for item in items if isinstance(item.ctx, ast.Store)}
+    return any(isinstance(item.ctx, ast.Load) and ast.unparse(item) in stored for item in items)
 
 
 def _is_same_axis(read: tuple[str, ...], target: tuple[str, ...]) -> bool:

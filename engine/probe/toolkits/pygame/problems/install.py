@@ -32,7 +32,7 @@ def pygame_diagnosis(codebase: Codebase, lockstep: Lockstep, display: Display) -
     drawing = Drawing(observer, display)
     sources = Sources(observer, drawing)
     diagnosis.checks += [
-        LostFraction(observer),
+        LostFraction(observer, diagnosis.hooks),
         StaleRect(observer, drawing),
         SharedEvents(observer),
         NoPump(observer, lockstep, drawing),

@@ -56,8 +56,8 @@ class Sources:
             self.origins.add(copy, origin._replace(is_as_loaded=False))
 
     def _drew(self, caller: FrameType, draw: Draw) -> None:
-        if (origin := self.origins.of(draw.target)) is not None and origin.file:
-            self.origins.add(draw.target, origin._replace(file=""))
+        if (origin := self.origins.of(draw.target)) is not None and (origin.file or origin.passes):
+            self.origins.add(draw.target, origin._replace(file="", passes=()))  # Its pixels may all be new.
 
     def _transformed(self, name: str, caller: FrameType, result: Surface, /, *arguments: Any, **named: Any) -> None:
         source = arguments[0] if arguments else named.pop("surface")
