@@ -77,12 +77,12 @@ class Canvases:
     def whole_screen(self) -> Iterator[None]:
         """Lift the screen's camera and clip area for a while."""
         camera, clip = self._screen.camera, self._screen.clip
-        pyxel.camera()
-        pyxel.clip()
+        SCREEN.camera()  # The game may have stored a camera of its own as `pyxel.camera`.
+        SCREEN.clip()
         yield
-        pyxel.camera(*camera)
+        SCREEN.camera(*camera)
         self._screen.camera = camera  # the very tuple that `cameras` has
-        pyxel.clip(*clip or ())
+        SCREEN.clip(*clip or ())
 
     def save(self) -> _Saved:
         """Return all that `restore` needs."""

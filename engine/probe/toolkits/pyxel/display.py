@@ -47,7 +47,7 @@ class Display:
         """Draw the mouse cursor on the screen itself, as pyxel does, if the game has asked for one."""
         if self._shows_cursor:
             with self._canvases.whole_screen():
-                pyxel.blt(x, y, CURSOR, 0, 0, *size_of(CURSOR), 0)
+                SCREEN.blt(x, y, CURSOR, 0, 0, *size_of(CURSOR), 0)
 
     def present(self) -> None:
         """Take the screen as it is for the frame's picture."""

@@ -39,6 +39,7 @@ def test_run_has_the_games_own_rate_and_window(start, write, tmp_path):
 
     rig.ok("eval pyxel.colors.__setitem__(1, 0x102030)")
     rig.ok("eval pyxel.title('Other'), pyxel.mouse(True), pyxel.camera(9, 9), pyxel.resize(32, 20)")
+    rig.ok("eval vars(pyxel).update(camera=0, clip=0)")  # Games keep their own variables there.
     rig.ok("mouse 10 8; step")
     assert (rig.engine.game.title, rig.pixels().shape) == ("Other", (20, 32, 3))
     assert rig.pixels()[0, 0].tolist() == [0x10, 0x20, 0x30]
