@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import pyxel
 
 from ...questions import AssetError, AssetQuestion, AssetResult
-from .banks import keeping_banks, read_banks, read_fields, write_fields
+from .banks import empty_resource_banks, keeping_banks, read_banks, read_fields, write_banks, write_fields
 from .canvases import Canvases
 from .display import size_of
 from .files import Files, Loaded, palette_file
@@ -22,6 +22,7 @@ from .patching import wrap
 from .sounds import Sounds
 
 _RESOURCE_BANKS = ("images", "tilemaps", "sounds", "musics")
+_OLD_FORMAT_ENTRY = b"pyxel_resource/version"  # a name in the archive of a resource file from before pyxel 2
 _CHANGED_SINCE = "the game has changed some of what you edited, and that stays"
 
 
@@ -113,9 +114,10 @@ class Assets:
             raise
 
     def _decode_resource(self, place: str) -> dict[str, list[Any]]:
-        before = read_banks()
+        write_banks(empty := empty_resource_banks())
         self._real_load(place)
-        return _replaced_banks(before)
+        replaced = _replaced_banks(empty)
+        return replaced if any(replaced.values()) else empty  # A file in the old format fills the objects in place.
 
     def _decode_image(self, place: str, palette: tuple[int, ...] | None) -> Any:
         if palette is not None:
@@ -141,7 +143,9 @@ class Assets:
         names = [filename, palette_file(filename)]
         _, (version, palette) = self._files.read("resources", names, lambda place: real(place, *arguments, **named))
         self._palette = palette if names[0] != names[1] else self._palette
-        for bank, targets in _replaced_banks(before).items():
+        is_old = _OLD_FORMAT_ENTRY in (version.data or b"")
+        loaded = _included_banks(before, arguments, named) if is_old else _replaced_banks(before)
+        for bank, targets in loaded.items():
             for index, target in enumerate(targets):
                 self._note(target, _Use(version, ("_decode_resource",), part=(bank, index)))
         return None
@@ -203,6 +207,15 @@ def _replaced_banks(before: dict[str, list[Any]]) -> dict[str, list[Any]]:
     now = read_banks()
     addresses = {address_of(each) for name in _RESOURCE_BANKS for each in before[name]}
     return {name: [each for each in now[name] if address_of(each) not in addresses] for name in _RESOURCE_BANKS}
+
+
+def _included_banks(banks: dict[str, list[Any]], flags: tuple[Any, ...], named: dict[str, Any]) -> dict[str, list[Any]]:
+    """Return the objects of BANKS that `load`, with these arguments, has filled in place from an old resource file."""
+    return {
+        name: banks[name][: getattr(pyxel, f"NUM_{name.upper()}")]
+        for index, name in enumerate(_RESOURCE_BANKS)
+        if not any((*flags[index :: len(_RESOURCE_BANKS)], named.get(f"exclude_{name}"), named.get(f"excl_{name}")))
+    }
 
 
 def _merge(target: Any, old: Any, new: Any, at: tuple[int, int] | None) -> str:

@@ -33,6 +33,17 @@ def write_banks(banks: Banks) -> None:
         BANKS[name][:] = items
 
 
+def empty_resource_banks() -> Banks:
+    """Return new objects for the banks that a resource file fills."""
+    side, tiles = pyxel.IMAGE_SIZE, pyxel.TILEMAP_SIZE
+    return {
+        "images": [pyxel.Image(side, side) for _ in range(pyxel.NUM_IMAGES)],
+        "tilemaps": [pyxel.Tilemap(tiles, tiles, 0) for _ in range(pyxel.NUM_TILEMAPS)],
+        "sounds": [pyxel.Sound() for _ in range(pyxel.NUM_SOUNDS)],
+        "musics": [pyxel.Music() for _ in range(pyxel.NUM_MUSICS)],
+    }
+
+
 @contextmanager
 def keeping_banks() -> Iterator[None]:
     """Undo a load, which puts new objects in the banks and leaves the old ones as they were."""
@@ -96,18 +107,9 @@ class FirstBanks:
         vars(pyxel).update(attributes)
 
     def restore(self) -> None:
-        side, tiles = pyxel.IMAGE_SIZE, pyxel.TILEMAP_SIZE
-        write_banks(
-            {
-                "colors": self._colors,
-                "images": [pyxel.Image(side, side) for _ in range(pyxel.NUM_IMAGES)],
-                "tilemaps": [pyxel.Tilemap(tiles, tiles, 0) for _ in range(pyxel.NUM_TILEMAPS)],
-                "channels": [pyxel.Channel() for _ in range(pyxel.NUM_CHANNELS)],
-                "tones": [tone for tone, _ in self._tones],
-                "sounds": [pyxel.Sound() for _ in range(pyxel.NUM_SOUNDS)],
-                "musics": [pyxel.Music() for _ in range(pyxel.NUM_MUSICS)],
-            }
-        )
+        channels = [pyxel.Channel() for _ in range(pyxel.NUM_CHANNELS)]
+        tones = [tone for tone, _ in self._tones]
+        write_banks({"colors": self._colors, "channels": channels, "tones": tones, **empty_resource_banks()})
         for tone, fields in self._tones:
             write_fields(tone, fields)
         for image, pixels in self._pictures:

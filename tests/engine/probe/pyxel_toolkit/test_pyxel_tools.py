@@ -1,6 +1,7 @@
 """The draw calls, picking, views, reloading and the other tools, on a pyxel game."""
 
 import ast
+import zipfile
 
 import numpy as np
 import pytest
@@ -167,6 +168,24 @@ def test_a_saved_resource_file_or_image_is_swapped_in_and_the_games_changes_stay
     (tmp_path / "a.pyxres").write_text("half saved")
     assert "The old version stays. a.pyxres: Failed to parse" in rig.fails("reload")
     assert seen("step") == new
+
+
+def test_a_resource_file_in_the_old_format_is_swapped_in_too(start, write, tmp_path):
+    def save_old(pixels):
+        with zipfile.ZipFile(tmp_path / "a.pyxres", "w") as archive:
+            archive.writestr("pyxel_resource/version", "1.9.0")
+            archive.writestr("pyxel_resource/image0", pixels)
+
+    save_old("34")
+    header = "pyxel.load('a.pyxres', exclude_tilemaps=True); pyxel.images[0].pset(2, 0, 9)"
+    update = "log[:] = [*(pyxel.images[0].pget(x, 0) for x in range(3)), pyxel.tilemaps[0].pget(0, 0)[0]]"
+    rig = start(pyxel_game(update, header=header), WITH_TOOLKITS)
+    assert rig.ok("step; eval log") == [3, 4, 9, 0]
+    save_old("54")
+    assert rig.ok("reload; step; eval log") == [5, 4, 9, 0]
+    save_resources(write, "pyxel.images[0].set(0, 0, ['56']); pyxel.tilemaps[0].pset(0, 0, (1, 1))")  # as the editor
+    assert rig.ok("reload")["needs_restart"] == []
+    assert rig.ok("step; verify; eval log") == [5, 6, 9, 0]
 
 
 def test_diagnose_finds_loads_and_sounds_in_every_frame(start, tmp_path):
