@@ -26,6 +26,9 @@ def _load_pyglet(name: str) -> type[Toolkit]:
 
 
 def _load_pyxel() -> type[Toolkit]:
+    from .pyxel.importing import import_with_private_sdl
+
+    import_with_private_sdl()
     from .pyxel.version import require_supported_version
 
     require_supported_version()

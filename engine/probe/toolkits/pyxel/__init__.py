@@ -16,5 +16,6 @@ Its Rust code has state that cannot be read or set back, so the hooks hold that 
     palette         Turns pixels into colours.
     views, capture and inks, problems
                     For the object tree and `whoChanged`, for `draws` and picking, and for `diagnose`.
-    version         Refuses a version that cannot be hosted.
+    importing, version
+                    Imports pyxel; refuses a version that cannot be hosted.
 """

@@ -109,7 +109,7 @@ class Channels:
         self._lockstep = host.lockstep
         self._music_length = host.music_length
         self._sounds = sounds
-        self._voices = Voices(host.lockstep)
+        self.voices = Voices(host.lockstep)
         self._players: ByObject[Player] = ByObject()
         self._tracks: dict[Hashable, Track] = {}  # the most recently used last
         self._followed_us = 0  # the time that the players have got to
@@ -134,11 +134,11 @@ class Channels:
                 gain = channel.gain / player.track.gain
                 if player.is_playing:
                     self._is_active = True
-                    self._voices.add_voice(playback, gain, gain, is_music=player.loops)
+                    self.voices.add_voice(playback, gain, gain, is_music=player.loops)
                 else:
-                    self._voices.finish(playback, gain, gain)
+                    self.voices.finish(playback, gain, gain)
                     player.playback = None
-        self._voices.report(report)
+        self.voices.report(report)
 
     def _follow_clock(self) -> list[tuple[Any, Player]]:
         """Bring the players up to the present, and return them. Only the channels in `pyxel.channels` are heard."""
@@ -183,7 +183,7 @@ class Channels:
         if not data or not (seconds := self._music_length(data)):
             return None
         track = Track([0.0], seconds, gain=1.0)
-        track.source = self._voices.add_source(track, data, None, seconds)
+        track.source = self.voices.add_source(track, data, None, seconds)
         return track
 
     def _rendered(self, sounds: list[Any]) -> Track:
@@ -192,7 +192,7 @@ class Channels:
         parts = [samples[address_of(sound)] for sound in sounds]
         *starts, seconds = accumulate((len(part) / 2 / RENDERED_FORMAT["frequency"] for part in parts), initial=0.0)
         track = Track(starts, seconds, RENDERED_GAIN)
-        track.source = self._voices.add_source(track, base64.b64encode(b"".join(parts)).decode(), RENDERED_FORMAT)
+        track.source = self.voices.add_source(track, base64.b64encode(b"".join(parts)).decode(), RENDERED_FORMAT)
         return track
 
     def _start(

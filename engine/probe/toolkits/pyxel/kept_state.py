@@ -11,6 +11,7 @@ from ...host.voices import Playback, Voices
 from ...snapshots.keeper import Roots
 from ...snapshots.layouts import Surroundings
 from ...snapshots.parts import Memory, Part, Plain, Reference
+from ..pygame.kept_types import pygame_parts
 from .banks import FIELDS, Banks, FirstBanks, plain, read_banks, write_banks, write_field
 from .channels import Channels, Player, Track
 from .display import Display
@@ -53,10 +54,12 @@ class PyxelState:
         """A snapshot keeps HOOKS as it does the game's objects. It asks SAVERS for their state."""
         self.surroundings = Surroundings(
             types=self._parts,
-            packages=("pyxel",),
-            is_ours_kept=lambda kind: kind in _KEPT_CLASSES,
-            may_be_weakly_held=lambda value: type(value) is Track,
+            packages=("pyxel", "pygame"),
+            is_ours_kept=lambda kind: kind in _KEPT_CLASSES or self._guests_rules.is_ours_kept(kind),
+            may_be_weakly_held=lambda value: type(value) is Track or self._guests_rules.may_be_weakly_held(value),
         )
+        self._guests_rules = Surroundings()
+        self._guests_set_up: Callable[[], Hashable] = lambda: "no guest"
         self._loop = loop
         self._hooks = hooks
         self._randomness = randomness
@@ -64,6 +67,12 @@ class PyxelState:
         self._first_banks = first_banks
         self._handles: dict[int, Any] = {}  # by address
         self._earlier_handles: dict[int, Any] = {}  # those of the last snapshot
+
+    def keep_guest(self, hook: object, rules: Surroundings, set_up: Callable[[], Hashable]) -> None:
+        """Also keep HOOK, which stands in for pygame's mixer, by RULES. SET_UP returns what cannot be put back."""
+        self._hooks.append(hook)
+        self._guests_rules = rules
+        self._guests_set_up = set_up
 
     def why_no_snapshots(self) -> str:
         return self._randomness.why_no_snapshots()
@@ -80,7 +89,7 @@ class PyxelState:
         return self  # The picture is in colour, so it shares nothing with the screen, only with the last picture.
 
     def set_up(self) -> Hashable:
-        return SCREEN.width, SCREEN.height, self._loop.resets
+        return SCREEN.width, SCREEN.height, self._loop.resets, self._guests_set_up()
 
     def save(self) -> object:
         return self._banks(), self._first_banks.games_attributes(), [saver.save() for saver in self._savers]
@@ -110,7 +119,7 @@ class PyxelState:
             return [_field(name) for name in FIELDS[base]]
         if base in _LIST_TYPES:
             return [Plain("", plain, lambda items, data: items.__setitem__(slice(None), data))]
-        return [] if base is _FONT_TYPE or base in _BANK_TYPES else None
+        return [] if base is _FONT_TYPE or base in _BANK_TYPES else pygame_parts(base)
 
 
 class _ImageSource:

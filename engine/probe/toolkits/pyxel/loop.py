@@ -32,6 +32,7 @@ class Loop:
     """Runs the game's frames, each with one update, at exactly its frame rate."""
 
     def __init__(self, host: HostServices, display: Display, input: Input, screencast: Screencast) -> None:
+        self.on_frame: list[Callable[[], None]] = []  # They are called as each begins.
         self.on_reset: list[Callable[[], None]] = []
         self.resets = 0
         self._lockstep = host.lockstep
@@ -141,6 +142,8 @@ class Loop:
         input = self._input
         self._began_us = self._lockstep.now_us
         input.begin_frame()
+        for callback in self.on_frame:
+            callback()
         if input.wants_to_quit or input.take_press(self._quit_key):
             self.quit()
         if input.is_down(pyxel.KEY_ALT):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pyxel
 
@@ -11,6 +12,7 @@ from ...frame_request import DrawRequest
 from ...host.real_pads import RealPads
 from ...host.toolkit import HostServices, ScriptRunner, Toolkit
 from ...objects.scope import Scope
+from ...patching.imports import after_import
 from ...probe import Capture
 from ...protocol import PictureUse, RunFrame
 from ...questions import AssetQuestion, AssetResult
@@ -32,6 +34,7 @@ from .views import PyxelScreen, Root
 
 if TYPE_CHECKING:
     from ...problems.diagnosis import Diagnosis
+    from ..pygame.guest_mixer import GuestMixer
 
 
 class PyxelToolkit(Toolkit):
@@ -51,9 +54,9 @@ class PyxelToolkit(Toolkit):
         self._channels = Channels(host, self._sounds)
         display = self._display = Display(host.pixels, self._canvases)
         screencast = Screencast(files)
-        loop = Loop(host, display, self._input, screencast)
+        loop = self._loop = Loop(host, display, self._input, screencast)
         loop.on_reset.append(self._reset)
-        self.reporters = [loop.report, display.report, self._input.report, self._channels.report, host.assets.report]
+        self.reporters = [loop.report, display.report, self._input.report, self._report_sound, host.assets.report]
         if host.launch["uses_real_pads"]:
             self._real_pads = RealPads(first_number=host.launch["virtual_pads"])
             self.reporters.append(self._report_pads)
@@ -62,9 +65,11 @@ class PyxelToolkit(Toolkit):
         views.expose_banks()
         self._first_banks = FirstBanks()
         hooks = [display, self._input, self._channels, screencast]
-        self.state = PyxelState(
+        self.state = state = PyxelState(
             loop, hooks, self._randomness, [self._canvases, self._sounds, self._assets], self._first_banks
         )
+        self._pygame_mixer: GuestMixer | None = None
+        after_import("pygame", partial(self._host_pygame_mixer, host, state))
 
     def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
         return None
@@ -93,7 +98,10 @@ class PyxelToolkit(Toolkit):
         return DrawCapture(request, scope, self._canvases)
 
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
-        return self._assets.swap(question)
+        result = self._assets.swap(question)
+        if self._pygame_mixer is not None and self._pygame_mixer.has_loaded(question["path"]):
+            result["needs_restart"].append("the game plays it with pygame's mixer")
+        return result
 
     def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
         from .problems import pyxel_diagnosis
@@ -104,7 +112,25 @@ class PyxelToolkit(Toolkit):
         return ""  # pyxel has no window, no sound device and no threads here.
 
     def after_fork(self) -> None:
-        pass
+        if self._pygame_mixer is not None:
+            self._pygame_mixer.after_fork()
+
+    def _host_pygame_mixer(self, host: HostServices, state: PyxelState, pygame: Any) -> None:
+        """Some games play their sound files with pygame."""
+        if self._pygame_mixer is None and getattr(pygame, "mixer", None):  # A build may lack it.
+            from ..pygame.guest_mixer import GuestMixer
+            from ..pygame.kept_state import PygameState
+
+            mixer = self._pygame_mixer = GuestMixer(host, self._channels.voices)
+            self._channels.voices = mixer.voices
+            self._loop.on_frame.append(mixer.post_endings)
+            self._loop.on_reset.append(pygame.quit)
+            state.keep_guest(mixer, PygameState.surroundings, pygame.mixer.get_init)
+
+    def _report_sound(self, report: FrameReport) -> None:
+        if self._pygame_mixer is not None:
+            self._pygame_mixer.report(report)
+        self._channels.report(report)
 
     def _report_pads(self, report: FrameReport) -> None:
         if changes := self._real_pads.take_changes():

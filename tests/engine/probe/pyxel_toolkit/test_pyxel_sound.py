@@ -5,7 +5,8 @@ import wave
 
 import numpy as np
 import pytest
-from support import RATE, heard
+from marks import needs_fork
+from support import RATE, heard, write_wave
 from toolkit_games import WITH_TOOLKITS, pyxel_game, run_bare
 
 SOUNDS = """
@@ -58,6 +59,38 @@ def test_it_is_heard_and_an_effect_hands_the_channel_back_to_the_music(start, tm
     assert heard(rig, "key q down; step 6")[-tenth:].std() == pytest.approx(music.std() / 2, rel=0.1)
     assert not heard(rig, "key s down; step 6")[-tenth:].any()
     assert pitch(heard(rig, "seek 20; key x down; step 6")[-tenth:]) == pytest.approx(440, abs=10)
+
+
+@pytest.mark.parametrize("method", [pytest.param("checkpoints", marks=needs_fork), "snapshot"])
+def test_pygames_mixer_is_heard_beside_pyxels_and_follows_the_games_clock(start, tmp_path, method):
+    write_wave(tmp_path / "music.wav", np.full(RATE // 2, 1000))
+    header = """
+        pygame.init()
+        effect = pygame.mixer.Sound("music.wav")
+        pygame.mixer.music.load("music.wav")
+        pygame.mixer.music.set_endevent(pygame.USEREVENT)
+    """
+    update = """
+        if pyxel.frame_count == 2: pygame.mixer.music.play()
+        if pyxel.frame_count == 16: effect.play(-1)
+        if pyxel.frame_count == 22: pyxel.play(0, "T120 o4 a1")
+        if pyxel.btnp(pyxel.KEY_R): pyxel.reset()
+        log.append((pygame.mixer.music.get_busy(), len(pygame.event.get(pygame.USEREVENT)), effect.get_num_channels()))
+    """
+    source = "import pygame\n" + pyxel_game(update, header=header, options="fps=25")  # Linux may need this order.
+    rig = start(source, WITH_TOOLKITS, sets=[f"com_rewind {method}"])
+    totals = lambda script: rig.ok(f"{script}; eval [sum(column) for column in zip(*log)]")  # noqa: E731
+    assert np.count_nonzero(heard(rig, "step 16")) / RATE == pytest.approx(0.5, abs=0.05)
+    both = heard(rig, "step 10")[-RATE // 10 :]
+    assert both.mean() == pytest.approx(1000, rel=0.1)
+    assert pitch(both) == pytest.approx(440, abs=10)
+    assert totals("verify") == [13, 1, 10]
+    assert totals("seek 8; step 18") == [13, 1, 10]
+    history = rig.ok("history")
+    assert method != "snapshot" or (history["method"], history["restarts"]) == ("snapshots", 0)
+    assert not heard(rig, "key r down; step 2")[-RATE // 50 :].any()
+    write_wave(tmp_path / "music.wav", np.full(RATE, 1000))
+    assert "plays it with pygame's mixer" in str(rig.ok("reload")["needs_restart"])
 
 
 LONG = {
