@@ -60,7 +60,7 @@ class ProcessSnapshots:
             where = "another call that leads there" if now["text"] == then["text"] else now["text"]
             return f"the game had another stack then: it was at {then['text']}, and is now in {where}"
         if then["set_up"] != now["set_up"]:
-            return "the game's window, mixer, threads, connections or exit handlers have changed since"
+            return "the game's window, mixer, threads, connections, exit handlers or libraries have changed since"
         return ""
 
     def weigh(self, number: int) -> int:

@@ -139,8 +139,8 @@ class Snapshotter:
         self._sandbox.databases.close_all()
         rewind_in_place(self._sandbox, kept.sandbox, request["reply_files"])
         if key.shape != kept.key.shape:
-            Reentry(stack[:0:-1], kept.calls, partial(self._arrive, kept)).begin()
-        return self._write_back(kept)
+            Reentry(stack[:0:-1], kept.calls, partial(self._arrive, kept, request)).begin()
+        return self._write_back(kept, request)
 
     def drop(self, number: int) -> None:
         if (kept := self._kept.pop(number, None)) is not None:
@@ -190,22 +190,25 @@ class Snapshotter:
             self._last_environment = now
         return self._last_environment
 
-    def _arrive(self, kept: _Kept) -> float:
-        return self.park_again(self._write_back(kept))
+    def _arrive(self, kept: _Kept, request: RestoreSnapshot) -> float:
+        return self.park_again(self._write_back(kept, request))
 
     def _refuse(self, why: str) -> SnapshotRestored:
         self._sandbox.leave()
         return {"kind": "snapshot_restored", "why_not": why, "picture": None}
 
-    def _write_back(self, kept: _Kept) -> SnapshotRestored:
-        """Restore all but the files, into a stack that has the snapshot's shape."""
+    def _write_back(self, kept: _Kept, request: RestoreSnapshot) -> SnapshotRestored:
+        """Restore the game into a stack that has the snapshot's shape. Its files have been rewound."""
         stack = _parked_stack()
         if self._shapes.shape_of(stack) != kept.key.shape:
             return self._refuse("the functions that the game was in could not be entered again")
+        may_finalize = self._keeper.may_finalize
         try:
             self._keeper.restore(kept.snapshot, [*kept_frames(stack), *self._threads.frames()])
         except Refusal as refusal:
             return self._refuse(str(refusal))
+        if may_finalize:  # Its `finally` may have written to the copies of the files.
+            rewind_in_place(self._sandbox, kept.sandbox, request["reply_files"])
         self._tunables.restore(kept.tunables)
         self._toolkit.restore(kept.toolkit)
         if self._environment() != kept.environment:
@@ -226,6 +229,10 @@ class Snapshotter:
             why_asyncio_is_busy(),
             atexit._ncallbacks(),
             self._sandbox.fork_blocker,
+            self._keeper.foreign_names,
+            id(sys.stdin),
+            id(sys.stdout),
+            id(sys.stderr),
         )
         return _Key(self._shapes.shape_of(stack), set_up)
 

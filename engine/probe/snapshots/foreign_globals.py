@@ -15,6 +15,7 @@ from typing import Any
 from .special_parts import ChosenGlobals
 
 _ASSIGNMENT = re.compile(rb"(?<![\w.])(?!self\.)([A-Za-z_]\w*(?:\.\w+)*)\.(\w+)[ \t]*(?://|[-+*/%|&^])?=(?!=)")
+_STREAMS = {"stdin", "stdout", "stderr"}  # One that is put back may have been closed by the one that wrapped it.
 
 
 def foreign_globals(modules: Iterable[tuple[bytes, dict[str, Any]]]) -> list[tuple[str, ChosenGlobals]]:
@@ -27,6 +28,8 @@ def foreign_globals(modules: Iterable[tuple[bytes, dict[str, Any]]]) -> list[tup
                 owner = vars(owner).get(step) if type(owner) is ModuleType else None
             if type(owner) is ModuleType:
                 found.setdefault(owner, set()).update(names)
+    if sys in found:
+        found[sys] -= _STREAMS
     return [(module.__name__, ChosenGlobals(vars(module), sorted(names))) for module, names in found.items()]
 
 

@@ -29,7 +29,7 @@ from .image import Image
 from .layouts import Layouts, Owner, Surroundings
 from .parts import Mortal, Unkeepable
 from .paths import path_in
-from .special_parts import Chosen
+from .special_parts import Chosen, ChosenGlobals
 from .stack import variables_in
 
 Roots = list[tuple[str, Any]]  # each with its path
@@ -77,6 +77,23 @@ class Keeper:
         self._holders: Counter[int] = Counter()  # of each large piece, by its id
         self._new_bytes = 0  # of all the snapshots
         self._displaced: list[Any] = []
+        self._foreign_names: tuple[object, frozenset[tuple[str, str]]] = None, frozenset()  # with what they are for
+
+    @property
+    def foreign_names(self) -> frozenset[tuple[str, str]]:
+        """The variables that the game's present modules may set in others. A snapshot cannot undo any but its own."""
+        modules = self._codebase.modules
+        key = len(modules), id(modules[-1].source) if modules else 0
+        if key != self._foreign_names[0]:
+            self._layouts.begin_walk([(module.name, module.namespace) for module in modules])
+            names = frozenset((module, name) for module, chosen in self._foreign_globals() for name in chosen.names)
+            self._foreign_names = key, names
+        return self._foreign_names[1]
+
+    @property
+    def may_finalize(self) -> bool:
+        """Whether a restore may run some of the game's code, by dropping a generator that has not finished."""
+        return any(_may_finalize(module.source) for module in self._codebase.modules)
 
     def take(self, own: Roots, ours: Roots, stack: Sequence[FrameType], max_bytes: int) -> Snapshot:
         """Keep the game's modules, its STACK, and all that the roots reach. Raise `Refusal` if that cannot be done."""
@@ -142,7 +159,7 @@ class Keeper:
         try:
             with CollectorPaused():
                 image.restore()
-                if leftovers or any(_may_finalize(module.source) for module in self._codebase.modules):
+                if leftovers or self.may_finalize:
                     gc.collect()  # What the abandoned frames have left may run code as it goes, which is then undone.
                     image.restore()
                 image.require_restored()
@@ -203,9 +220,12 @@ class Keeper:
         for _, namespace in roots:
             self._layouts.add_namespace(namespace)
         if self._keeps_libraries:
-            found = foreign_globals((module.source, module.namespace) for module in self._codebase.modules)
-            roots += [(name, chosen) for name, chosen in found if name not in modules and name != "__main__"]
+            roots += [*self._foreign_globals(), ("sys.path", sys.path)]
         return roots
+
+    def _foreign_globals(self) -> list[tuple[str, ChosenGlobals]]:
+        found = foreign_globals((module.source, module.namespace) for module in self._codebase.modules)
+        return [each for each in found if self._layouts.owner_of(each[0]) is Owner.STATELESS]
 
     @staticmethod
     def _stack_roots(stack: Sequence[FrameType], slots: list[tuple[Any, ...]]) -> Roots:

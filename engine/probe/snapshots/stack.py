@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import os
 import sys
@@ -16,7 +15,7 @@ from .cpython.jumps import CAN_JUMP
 from .cpython.positions import Position, is_generator, position_of
 
 # Calling one of these leaves nothing in C that a later call from the same line could lack.
-_TRANSPARENT_CALLABLES = frozenset(map(id, (FunctionType, MethodType, functools.partial, HOOK_TYPE)))
+_TRANSPARENT_CALLABLES = frozenset(map(id, (FunctionType, MethodType, HOOK_TYPE)))
 _ASYNCIO_FOLDER = os.path.join(os.path.dirname(os.__file__), "asyncio", "")
 
 
@@ -83,7 +82,7 @@ def _is_transparent(caller: FrameType, position: Position, callee: FrameType) ->
         return frames.is_awaiting(caller, callee)
     if position.kind == "other" or is_generator(callee.f_code) or name == "__new__":
         return False
-    is_direct = name == "__call__" or frames.callee_type_id(caller, callee) in _TRANSPARENT_CALLABLES
+    is_direct = frames.has_called_directly(caller, callee, _TRANSPARENT_CALLABLES)
     if name == "__init__":  # C code holds the object that the call of a class is going to return.
         return position.is_result_dropped and (is_direct or frames.has_called_class_of(caller, callee))
     return is_direct

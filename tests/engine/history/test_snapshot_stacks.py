@@ -98,7 +98,7 @@ class Menu(Screen):
         show(self.bonus())
     def draw(self): super().draw(); globals()["x"] += 1
 class Fade:
-    def __call__(self, step): return show(step)
+    def __call__(self, step): return (lambda: self and show(step))()
 def main():
     global x
     Menu()
@@ -208,6 +208,12 @@ class Menu:
 x += Menu().choice
 """,
     "a function that C code calls": "x += sum(map(lambda _: sum([show(n) for n in range(20)]), [1]))",
+    "an object that C code calls": """
+import functools
+class Fade:
+    def __call__(self, step): return sum([show(n) for n in range(20 * step)])
+x += functools.partial(sum, map(Fade(), [1, 0]))()
+""",
     "a with block": """
 import warnings
 with warnings.catch_warnings():
@@ -248,3 +254,42 @@ def test_a_stack_that_cannot_be_entered_is_named_and_reached_by_a_restart(start,
 def test_what_is_set_up_anew_between_two_loops_comes_back_too(start, before, in_menu, between):
     rig = go_about(start, f"{before}\nfor n in range(20): {in_menu}; show()\n{between}\nwhile True: show()")
     rig.ok("step 2; verify")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "pygame.visits = getattr(pygame, 'visits', 0) + 1",
+        "import io; sys.stdout = io.TextIOWrapper(sys.stdout.buffer)",
+        "sys.path.append('levels')",
+    ],
+)
+def test_what_a_later_import_does_to_other_modules_does_not_reach_the_past(start, write, change):
+    write(f"import pygame, sys\n{change}", "level.py")
+    source = """
+import sys
+def seen(): return print(end="") or getattr(pygame, "visits", 0) + len(sys.path)
+for n in range(20): show(seen())
+import level
+while True: show(seen())
+"""
+    rig = start(HEAD + source, sets=SNAPSHOT)
+    played = rig.ok("step 40; eval x")
+    assert rig.ok("seek 8; key a down; step 32; eval x") == played  # New input, so that no replay is checked.
+
+
+def test_what_a_dropped_generator_saves_does_not_reach_the_past(start, write):
+    save = write("old", "save.txt")
+    source = """
+def script():
+    try: yield
+    finally:
+        with open("save.txt", "w") as file: file.write("played")
+def play():
+    next(steps := script())
+    while True: show()
+for n in range(20): show()
+play()
+"""
+    rig = start(HEAD + source, sets=SNAPSHOT)
+    assert rig.ok("step 40; seek 10; eval open('save.txt').read()") == save.read_text() == "old"

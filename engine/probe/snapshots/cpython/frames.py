@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import gc
 import sys
-from functools import cache, lru_cache
-from types import CellType, CodeType, CoroutineType, FrameType, MethodType
+from collections.abc import Collection
+from functools import cache, lru_cache, partial
+from types import CellType, CodeType, CoroutineType, FrameType
 from typing import Any
 
 from .memory import HEADER, WORD, add_reference, drop_reference, object_with_id, offset_of, set_word, word_at
@@ -53,18 +54,21 @@ def write_slots(frame: FrameType, values: tuple[Any, ...]) -> list[Any]:
     return displaced
 
 
-def callee_type_id(frame: FrameType, inner: FrameType) -> int:
-    """Return the id of the type of what FRAME has called to get to INNER. That may already have been released."""
-    callee = _callee_address(frame)
-    # While C code calls a bound method, it puts the method's object in the method's place.
-    return id(MethodType) if callee == word_at(slots_address(inner)) & ~_TAGS else word_at(callee + WORD)
+def has_called_directly(frame: FrameType, inner: FrameType, function_types: Collection[int]) -> bool:
+    """Return whether FRAME has called the function of INNER itself, and not C code such as `map` that calls that.
+
+    FUNCTION_TYPES are the ids of the types whose objects do no more than pass a call on.
+    """
+    callee = _callee_address(frame)  # A bound method may already have been released, but its type can still be read.
+    if word_at(callee + WORD) == id(partial):
+        callee = id(object_with_id(callee).func)
+    # The first argument is what has been called if it has `__call__`, or while C code calls one of its methods.
+    return word_at(callee + WORD) in function_types or callee == id(_first_argument(inner))
 
 
 def has_called_class_of(frame: FrameType, inner: FrameType) -> bool:
     """Return whether what FRAME has called is the class of the first argument of INNER, which is an `__init__`."""
-    made = _object_in(word_at(slots_address(inner))) if inner.f_code.co_argcount else UNBOUND
-    held = gc.get_referents(made) if type(made) is CellType else [made]
-    return _callee_address(frame) in [id(type(each)) for each in held]
+    return _callee_address(frame) == id(type(_first_argument(inner)))
 
 
 def is_awaiting(frame: FrameType, inner: FrameType) -> bool:
@@ -93,6 +97,15 @@ def owned_object_in(word: int) -> Any:
 
 def _object_in(word: int) -> Any:
     return object_with_id(word & ~_TAGS) if word & ~_TAGS and word & _TAGS != _TAGS else UNBOUND
+
+
+def _first_argument(frame: FrameType) -> Any:
+    value = _object_in(word_at(slots_address(frame))) if frame.f_code.co_argcount else UNBOUND
+    if value is UNBOUND and frame.f_code.co_argcount and frame.f_code.co_varnames[0] in frame.f_code.co_cellvars:
+        # Python 3.10 moves such an argument to a slot of its own.
+        index = len(frame.f_code.co_varnames) + frame.f_code.co_cellvars.index(frame.f_code.co_varnames[0])
+        value = _object_in(word_at(slots_address(frame) + index * WORD))
+    return next(iter(gc.get_referents(value)), UNBOUND) if type(value) is CellType else value
 
 
 def _callee_address(frame: FrameType) -> int:
