@@ -9,6 +9,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
+from .ownership import is_plumbing
 from .timer.system import HAS_TIMER, SIGNAL, set_timer, wake_sleep_after
 
 T = TypeVar("T")
@@ -42,8 +43,12 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
         if not (overrunning and is_running):
             return
         if fired:
-            # A bare `except:` swallowed the first one, so raise from the handler's first line too.
-            for stuck in overrunning:
+            # A bare `except:` swallowed the first one, so raise from the handler's first line too. Our own code is left
+            # to tidy up, and an exception from there would replace the one that shows where the game was.
+            theirs = [each for each in overrunning if not is_plumbing(each.f_code.co_filename)]
+            if not theirs:
+                return
+            for stuck in theirs:
                 stuck.f_trace = raise_again
             sys.settrace(lambda *_: None)
         fired = True

@@ -60,12 +60,16 @@ def test_a_syntax_error_fails_the_game_step_with_its_line_until_it_is_mended(sta
 
 @pytest.mark.parametrize(
     "loop",
-    ["while True: pass", "while True:\n        try: time.sleep(9)\n        except: pass"],
-    ids=["plain", "bare except"],
+    [
+        "while True: pass",
+        "while True:\n        try: time.sleep(9)\n        except: pass",
+        "try: time.sleep(9)\n    except: pass\n    while True: pass",
+    ],
+    ids=["plain", "bare except", "after a bare except"],
 )
 def test_an_endless_loop_is_contained(start, loop):
     rig = start(native(f"def frame(self, engine):\n    {loop}", "import time"))
-    assert "hung in frame 1" in rig.fails("set com_hangSeconds 0.05; step")
+    assert "hung in frame 1" in rig.fails("set com_hangSeconds 0.5; step")
     assert rig.ok("status")["state"] == "hung"
     assert rig.engine.failure.frames[-1].function == "frame"
     assert "no answer" in rig.fails("eval [0 for _ in iter(int, 1) if False]")

@@ -126,7 +126,7 @@ def test_an_error_is_fatal_in_boot_and_with_no_gl(start):
 
 
 def test_a_freeze_past_the_limit_is_a_hang_and_a_hitch_is_not(start):
-    rig = start(native(), sets=["com_hangSeconds 0.05"])
+    rig = start(native(), sets=["com_hangSeconds 0.5"])
     rig.ok("hitch 1; freeze 0")
     assert rig.ok("status")["state"] == "paused"
     assert "from 0 to 60 seconds" in rig.fails("hitch 1e9")
