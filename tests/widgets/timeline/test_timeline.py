@@ -1,3 +1,4 @@
+import traceback
 from pathlib import Path
 
 import numpy as np
@@ -130,6 +131,26 @@ def test_a_click_on_a_log_line_or_an_event_goes_to_its_frame(inspect):
     table = app.panel("events").table
     app.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     assert app.engine.frame == 5
+
+
+def test_the_console_fades_what_it_scrolls_to_but_never_while_it_is_fading(inspect):
+    app = inspect(walker("native", "print('at', n)"))
+    app.ok("step", 60)
+    app.ok("seek", 10)
+    output = app.panel("console").output
+    bar, fade, depths = output.verticalScrollBar(), output.setExtraSelections, []
+
+    def scroll_while_fading(selections):  # as Qt does when a long line turns out to wrap
+        depths.append(sum(frame.name == "scroll_while_fading" for frame in traceback.extract_stack()))
+        fade(selections)
+        bar.setValue(30)
+
+    output.setExtraSelections = scroll_while_fading
+    bar.setValue(20)
+    top = output.document().findBlockByNumber(30).text()
+    app.wait(lambda: len(depths) > 1 and [each.cursor.selectedText() for each in output.extraSelections()][0] == top)
+    del output.setExtraSelections
+    assert set(depths) == {1}
 
 
 def test_a_key_starts_a_new_future_and_the_menu_brings_the_old_one_back(inspect):

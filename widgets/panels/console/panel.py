@@ -54,6 +54,9 @@ class ConsolePanel(Panel):
         self._return_timer = QTimer(self, singleShot=True, interval=0)
         self._return_timer.timeout.connect(self._return_to_end)
         self.output.verticalScrollBar().actionTriggered.connect(self._return_timer.stop)  # The user has scrolled.
+        # Fading lays lines out, which may scroll. Qt crashes if it is asked to fade again before it has finished.
+        self._fade_timer = QTimer(self, singleShot=True, interval=0)
+        self._fade_timer.timeout.connect(self._fade_outdated_lines)
         self.field = CommandField(target)
         clear = tool_button("clear", with_system_keys("Clear the console (Ctrl+L)"))
         clear.clicked.connect(self._clear)
@@ -133,7 +136,7 @@ class ConsolePanel(Panel):
 
     def _scrolled(self, position: int) -> None:
         self._is_at_end = position >= self.output.verticalScrollBar().maximum()
-        self._fade_outdated_lines()
+        self._fade_timer.start()
 
     def _fade_outdated_lines(self) -> None:
         """Fade the visible lines that come from after the cursor, or from a future that has been replaced."""
