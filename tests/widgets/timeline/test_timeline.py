@@ -145,10 +145,12 @@ def test_the_console_fades_what_it_scrolls_to_but_never_while_it_is_fading(inspe
         fade(selections)
         bar.setValue(30)
 
+    def faded():
+        return [each.cursor.selectedText() for each in output.extraSelections()]
+
     output.setExtraSelections = scroll_while_fading
     bar.setValue(20)
-    top = output.document().findBlockByNumber(30).text()
-    app.wait(lambda: len(depths) > 1 and [each.cursor.selectedText() for each in output.extraSelections()][0] == top)
+    app.wait(lambda: len(depths) > 1 and bar.value() == 30 and output.firstVisibleBlock().text() in faded())
     del output.setExtraSelections
     assert set(depths) == {1}
 
