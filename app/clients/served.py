@@ -4,7 +4,6 @@ import _thread
 import faulthandler
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NoReturn
 
 from framescope.engine.probe.host.shutdown import finish_up
+from framescope.engine.probe.sandbox.file_states import remove_tree
 from framescope.engine.session.settings import Owner
 
 from ..arguments import UsageError, parse_arguments
@@ -84,7 +84,7 @@ def _quit_with_client(from_client: BinaryIO, has_left: threading.Event, scratch:
 def _exit(scratch: str) -> NoReturn:
     """Remove the folder SCRATCH, and exit with the programs that a native game has started, and without its threads."""
     if scratch:
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove_tree(scratch)
     if sys.platform != "win32" and os.getpgrp() == os.getpid():  # On Windows the client's job object does that.
         os.killpg(0, signal.SIGKILL)
     os._exit(0)
