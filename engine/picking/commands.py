@@ -38,10 +38,12 @@ class PickCommands:
         if scene is not None and calls and paths and not scene.has_drawn(paths[0]):
             # No object was found for what is drawn there. A rect stands in for one only if it fits that drawing.
             fitting = yield from self._paths_by_bounds(x, y, scene, like=[area[:] for _, area in calls])
-            paths = list(dict.fromkeys([*([path for path in fitting if path in paths] or [""]), *paths]))
+            first = [path for path in fitting if path in paths] or [""]  # With none, the first click selects nothing.
+            paths = list(dict.fromkeys([*first, *paths]))
         current = selection.path if scene is None else scene.usual_path(selection.path)
         is_again = current in paths and bool(current or selection.pixel == pixel)
-        path = paths[(paths.index(current) + 1) % len(paths) if is_again else 0] if paths else ""
+        after = paths.index(current) + 1 if is_again else 0
+        path = paths[after % len(paths)] if paths else ""
         selection.pixel = pixel
         self._choose(path)
         self._measurer.publish()
@@ -66,6 +68,7 @@ class PickCommands:
             yield from self._measurer.measure()
 
     def _paths_by_bounds(self, x: float, y: float, scene: Scene | None, like: list[Four]) -> Job[list[str]]:
+        """Ask for the objects whose own rects hold a pixel. With areas in LIKE, a rect must also fit one of those."""
         view = self._selection.view_of("")
         return self._engine.require_game().answer_to(
             {"kind": "pick", "x": x, "y": y, "view": view, "is_drawing_known": scene is not None, "like": like}

@@ -128,6 +128,7 @@ class Frames:
         return line
 
     def _begin(self, frame: RunFrame) -> float:
+        """Deliver FRAME's input and start what measures it. Return the virtual time since the last frame, in ms."""
         if frame["following"]:
             self._batches.begin(frame)
         number = self._number = frame["number"]

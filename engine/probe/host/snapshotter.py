@@ -191,6 +191,7 @@ class Snapshotter:
         return self._last_environment
 
     def _arrive(self, kept: _Kept, request: RestoreSnapshot) -> float:
+        """Finish a restore on the stack that `Reentry` has made, and wait there for the next frame."""
         return self.park_again(self._write_back(kept, request))
 
     def _refuse(self, why: str) -> SnapshotRestored:

@@ -33,6 +33,7 @@ class _Leave(BaseException):
 
 
 def calls_of(stack: Sequence[FrameType]) -> list[Call]:
+    """Return where each function of STACK stands now, in a form that outlasts those functions."""
     return [Call(frame.f_code, frame.f_globals, position_of(frame)) for frame in stack]
 
 
@@ -43,7 +44,7 @@ class Reentry:
         """STACK and WANTED are outermost first. The last of WANTED will call ON_ARRIVAL, and get what that returns."""
         pairs = enumerate(zip(calls_of(stack), wanted, strict=False))
         differing = next(index for index, (now, then) in pairs if not now.is_same_as(then))
-        # It is the last function that stays, if it has only to move. If it is another function, its caller is.
+        # The innermost function that stays is the first that differs, or its caller if the two have different code.
         staying = differing if stack[differing].f_code is wanted[differing].code else differing - 1
         self._staying: FrameType | None = stack[staying]
         self._leaving = list(stack[staying + 1 :])
@@ -75,6 +76,7 @@ class Reentry:
             os._exit(1)
 
     def _steer(self, frame: FrameType, event: str) -> None:
+        """Pass the exception on to the function that stays, and send each function from its first line to its call."""
         if self._handlers is not None:
             self._handlers.undo()
             self._handlers = None

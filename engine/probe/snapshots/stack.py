@@ -49,7 +49,7 @@ class StackShapes:
         self._serials = itertools.count(1)
 
     def shape_of(self, stack: list[FrameType]) -> Shape:
-        """STACK begins with the function that the others have led to."""
+        """Return the shape of STACK, which begins with the function that the others have led to."""
         fixed: list[int] = []
         movable: list[int] = []
         calls = {}
