@@ -27,10 +27,10 @@ class SavedState(NamedTuple):
 class HostedCheckpoint(Checkpoint):
     """A fork of the game's process or a snapshot in it, with the engine's state that goes with it.
 
-    While forks are being refused, both are asked for, and whichever the game could give counts.
+    The game takes the snapshot if it cannot fork. Which of the two this is, is known once the game has answered.
     """
 
-    def __init__(self, fork: Fork | None, snapshots: ProcessSnapshots, number: int | None, state: SavedState) -> None:
+    def __init__(self, fork: Fork | None, snapshots: ProcessSnapshots, number: int, state: SavedState) -> None:
         self.snapshots = snapshots
         self.number = number  # of the snapshot
         self.state = state
@@ -46,30 +46,29 @@ class HostedCheckpoint(Checkpoint):
 
     @property
     def is_snapshot(self) -> bool:  # type: ignore[override]
-        return self.number is not None and self.fork is None
+        return self.fork is None and self.snapshots.has(self.number)
 
     @property
     def place(self) -> int:
-        place = None if self.number is None else self.snapshots.place_of(self.number)
+        place = self.snapshots.place_of(self.number)
         return 0 if place is None else place["stack"] ^ place["set_up"]
 
     @property
     def why_unusable(self) -> str:
-        return self.snapshots.why_not_restorable(self.number) if self.number is not None and self.is_snapshot else ""
+        return self.snapshots.why_not_restorable(self.number) if self.is_snapshot else ""
 
     @property
     def is_lost(self) -> bool:
-        return self.fork is None and (self.number is None or not self.snapshots.has(self.number))
+        return self.fork is None and not self.snapshots.has(self.number)
 
     def weigh(self) -> int:
-        weight = 0 if self.number is None else self.snapshots.weigh(self.number)
+        weight = self.snapshots.weigh(self.number)
         return weight if self._fork is None else weight + self._fork.weigh()
 
     def discard(self) -> None:
         if self._fork is not None:
             self._fork.discard()
-        if self.number is not None:
-            self.snapshots.drop(self.number)
+        self.snapshots.drop(self.number)
 
 
 class SetAside(Checkpoint):

@@ -132,7 +132,11 @@ class HostedGame(GameLibrary):
 
     def _is_blocked_in(self, inputs: Sequence[FrameInput]) -> bool:
         """Refuse to repeat a frame that is sure to be blocked. The process would be lost, and its snapshots with it."""
-        if self._unrepeatable and self._engine.replay.mode == "repeat" and self._snapshots.has_any:
+        if (
+            self._unrepeatable
+            and self._engine.replay.mode == "repeat"
+            and self._snapshots.has_any(self.takes_snapshots)
+        ):
             why = next(filter(None, (self._unrepeatable.get(each.number) for each in inputs)), "")
             self._outcome = Outcome("blocked", Failure(why)) if why and not self._engine.replay.changed_code else None
         return self._outcome is not None
@@ -205,10 +209,12 @@ class HostedGame(GameLibrary):
         if self._health.is_finished or not self._health.can_answer:
             return None
         self._wants_forks = may_fork
-        fork = self._process.take_fork() if may_fork else None
-        number = self._snapshots.take(max_bytes) if fork is None or self._why_no_forks else None
+        request = self._snapshots.new_request(max_bytes)
+        fork = self._process.take_fork(fallback=request) if may_fork else None
+        if fork is None:
+            self._process.wire.send_plain(request)
         self._note_refusals()
-        return HostedCheckpoint(fork, self._snapshots, number, self._save_state())
+        return HostedCheckpoint(fork, self._snapshots, request["id"], self._save_state())
 
     def set_aside(self) -> Checkpoint | None:
         health = self._health
@@ -237,9 +243,8 @@ class HostedGame(GameLibrary):
             self._process.restore(fork, wake, may_flush)
             self._snapshots = ProcessSnapshots(self._process.wire)
         else:
-            number = -1 if checkpoint.number is None else checkpoint.number  # A lost one is refused in the usual way.
             self._process.wire.send(
-                {"kind": "restore_snapshot", "id": number, "reply_files": reply_files, "sources": sources}
+                {"kind": "restore_snapshot", "id": checkpoint.number, "reply_files": reply_files, "sources": sources}
             )
         self._health.busy_since_ms = self._engine.time.real_ms()
 
@@ -473,13 +478,14 @@ class HostedGame(GameLibrary):
                 health.busy_since_ms = None
                 self._tunables.is_stale = True
             case "checkpoint_result":
-                self._why_no_forks = message["why_not"]
+                self._why_no_forks = message["why_no_fork"]
+                if message["fallback"] is None:
+                    self._snapshots.not_needed(message["fallback_id"])
+                else:
+                    self._note_snapshot(message["fallback"])
                 self._note_refusals()
             case "snapshot_result":
-                self._snapshots.taken(message)
-                self._why_no_snapshots = message["why_not"]
-                if message["place"] is not None:
-                    self.snapshot_ms = self.snapshot_ms[1], message["ms"]
+                self._note_snapshot(message)
                 self._note_refusals()
             case "snapshot_restored":
                 health.busy_since_ms = None
@@ -495,6 +501,8 @@ class HostedGame(GameLibrary):
                 pass  # The checkpoint was restored before its first message had been read.
             case "woke":
                 self._process.restored(message["pid"])
+                self._why_no_forks = message["why_no_fork"]
+                self._note_refusals()
                 health.busy_since_ms = None
                 health.is_loaded = True
                 self._take_picture(message["picture"])
@@ -506,6 +514,12 @@ class HostedGame(GameLibrary):
                     self._engine.log.finish_streams()  # This shows its prompt.
                     self._lines.for_loop = message["number"]
         return None
+
+    def _note_snapshot(self, result: protocol.SnapshotResult) -> None:
+        self._snapshots.taken(result)
+        self._why_no_snapshots = result["why_not"]
+        if result["place"] is not None:
+            self.snapshot_ms = self.snapshot_ms[1], result["ms"]
 
     def _note_compiled(self, message: protocol.Compiled) -> None:
         file = message["file"]

@@ -18,15 +18,18 @@ class ProcessSnapshots:
         self._results: dict[int, protocol.SnapshotResult | None] = {}  # None until the process has answered
         self._bytes_per_new_byte = 1.0
 
-    def take(self, max_bytes: int) -> int:
-        """Ask the parked game for a snapshot, and return its number."""
+    def new_request(self, max_bytes: int) -> protocol.TakeSnapshot:
+        """Return a request for a snapshot. That counts as being there until `taken` or `not_needed` says otherwise."""
         number = next(self._ids)
         self._results[number] = None
-        self._wire.send_plain({"kind": "take_snapshot", "id": number, "max_bytes": max_bytes})
-        return number
+        return {"kind": "take_snapshot", "id": number, "max_bytes": max_bytes}
+
+    def not_needed(self, number: int) -> None:
+        """Take note that the process has had no use for a request, as it did not refuse to fork."""
+        self._results.pop(number, None)
 
     def taken(self, result: protocol.SnapshotResult) -> None:
-        """Take in the process's answer to `take`."""
+        """Take in the process's answer to a request."""
         number = result["id"]
         if result["is_alone"]:
             self._results = {other: kept for other, kept in self._results.items() if other >= number}
@@ -40,9 +43,8 @@ class ProcessSnapshots:
         new_bytes = sum(kept["new_bytes"] for kept in self._results.values() if kept is not None)
         self._bytes_per_new_byte = result["total_bytes"] / max(1, new_bytes)
 
-    @property
-    def has_any(self) -> bool:
-        return bool(self._results)
+    def has_any(self, counts_unanswered: bool) -> bool:
+        return any(counts_unanswered or result is not None for result in self._results.values())
 
     def has(self, number: int) -> bool:
         return number in self._results

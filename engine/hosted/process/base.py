@@ -14,7 +14,7 @@ from ...core.errors import FatalError
 from ...core.log import Channel
 from ...core.spec import GameSpec
 from ...probe.host.wire import Wire
-from ...probe.protocol import ToEngine, ToGame, Wake
+from ...probe.protocol import TakeSnapshot, ToEngine, ToGame, Wake
 from ...probe.toolkit_table import TOOLKITS
 from ...systems.storage.file_io import reason
 from ..stack_dump import is_whole
@@ -107,8 +107,8 @@ class GameProcess(ABC):
     def describe_exit(self, status: int) -> tuple[str, str]:
         """Return words such as "exited with status 1", and the `faulthandler` dump if the process crashed."""
 
-    def take_fork(self) -> Fork | None:
-        """Ask a parked game to fork. Return None if this system has no safe way to."""
+    def take_fork(self, fallback: TakeSnapshot) -> Fork | None:
+        """Ask a parked game to fork, or else for FALLBACK. If this system cannot fork, ask nothing and return None."""
         return None
 
     def restore(self, fork: Fork, wake: Wake, may_flush: bool) -> None:

@@ -16,8 +16,8 @@ from .wire import Wire
 class Checkpointer(Protocol):
     """Saves the whole game between two frames."""
 
-    def take(self, toolkit: Toolkit) -> Wake | None:
-        """Take a checkpoint, send the result, and return None. When it is woken, return again with that message."""
+    def take(self, toolkit: Toolkit) -> Wake | str:
+        """Take a checkpoint and return "", or return why it cannot. If it is woken, return again with that message."""
 
 
 class System(Protocol):

@@ -204,7 +204,7 @@ def test_a_game_with_a_thread_gets_snapshots_by_default(start):
             "pygame", header="import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()"
         )
     )
-    history = go_about(rig, walk(rig, 40), (39, 10))
+    history = go_about(rig, {0: look(rig)} | walk(rig, 40), (39, 10, 1, 0))
     assert (history["method"], history["restarts"]) == ("snapshots", 0)
 
 

@@ -9,7 +9,7 @@ import weakref
 
 from ....core.spec import GameSpec
 from ....probe.host.posix.wire import PosixWire
-from ....probe.protocol import TakeCheckpoint, ToEngine, ToGame, Wake
+from ....probe.protocol import TakeCheckpoint, TakeSnapshot, ToEngine, ToGame, Wake
 from ..base import Fork, GameProcess
 from .forks import PosixFork, adopt_orphans
 from .pipes import PosixPipe
@@ -63,8 +63,8 @@ class PosixProcess(GameProcess):
         dump = "Fatal" + self._stack.read().partition("Fatal")[2]
         return f"was killed by signal {-status} ({signal.strsignal(-status)})", dump
 
-    def take_fork(self) -> Fork | None:
-        return PosixFork(self._fork({"kind": "checkpoint"})) if self._can_fork else None
+    def take_fork(self, fallback: TakeSnapshot) -> Fork | None:
+        return PosixFork(self._fork({"kind": "checkpoint", "fallback": fallback})) if self._can_fork else None
 
     def restore(self, fork: Fork, wake: Wake, may_flush: bool) -> None:
         assert isinstance(fork, PosixFork)

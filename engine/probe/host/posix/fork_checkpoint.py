@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import socket
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...protocol import ProtocolError, ToEngine, ToGame, Wake
 from ...sandbox.sandbox import Sandbox
@@ -12,6 +13,13 @@ from ..toolkit import Toolkit
 from .fork_safety import Forks, Unsafe
 from .pixels import ForkPixelWriter
 from .wire import PosixWire
+
+
+class _Forked(NamedTuple):
+    """How an attempt to fork has ended, in one of the processes that return from it."""
+
+    is_copy: bool
+    why_not: str  # Empty if there is a copy.
 
 
 class ForkCheckpointer:
@@ -23,34 +31,34 @@ class ForkCheckpointer:
         self._context = sandbox.context
         self._pixels = pixels
 
-    def take(self, toolkit: Toolkit) -> Wake | None:
-        """Fork. Return None in the process that runs on, and in the copy the message that wakes it."""
+    def take(self, toolkit: Toolkit) -> Wake | str:
+        """Fork. Return the message that wakes the copy in that copy, and here "" or why there is no copy."""
         try:
             if why := toolkit.why_fork_is_unsafe():
                 raise Unsafe(why)
             survey = self.forks.survey()
         except Unsafe as unsafe:
             os.close(self._wire.descriptors.popleft())
-            self._wire.send({"kind": "checkpoint_result", "why_not": str(unsafe)})
-            return None
+            return str(unsafe)
         size = self._pixels.size
-        is_copy, saved_picture = self._fork_with_picture(toolkit)
-        if not is_copy:
-            return None
-        while is_copy:  # A checkpoint that is woken leaves another copy in its place.
+        forked, saved_picture = self._fork_with_picture(toolkit)
+        if not forked.is_copy:
+            return forked.why_not
+        while forked.is_copy:  # A checkpoint that is woken leaves another copy in its place.
             wake = self._wait_for_wake()
             with self._context.unwatched():
-                is_copy = self._fork(toolkit)
+                forked = self._fork(toolkit)
         self.forks.rewind(survey, wake["reply_files"])
         self._pixels.start_from(wake["shown"])
         picture = toolkit.screen_buffer() if saved_picture is None else saved_picture
         if size is not None and picture is not None:
             self._pixels.write(picture, *size)
-        self._wire.send({"kind": "woke", "pid": os.getpid(), "picture": self._pixels.publish()})
+        published = self._pixels.publish()
+        self._wire.send({"kind": "woke", "pid": os.getpid(), "why_no_fork": forked.why_not, "picture": published})
         return wake
 
-    def _fork_with_picture(self, toolkit: Toolkit) -> tuple[bool, bytes | None]:
-        """Fork. Return whether this is the copy, and the published picture unless the screen still holds it."""
+    def _fork_with_picture(self, toolkit: Toolkit) -> tuple[_Forked, bytes | None]:
+        """Fork. Also return the published picture, unless the screen still holds it."""
         screen = toolkit.screen_buffer()
         with self._context.unwatched():
             if screen is not None and self._pixels.is_published(screen):  # This is the usual case.
@@ -69,8 +77,8 @@ class ForkCheckpointer:
             raise ProtocolError(f"a checkpoint got `{message['kind']}` before it was woken")
         return message
 
-    def _fork(self, toolkit: Toolkit, in_copy: Callable[[], None] = lambda: None) -> bool:
-        """Fork, and return whether this is the copy. The copy takes the socket that came with the last message."""
+    def _fork(self, toolkit: Toolkit, in_copy: Callable[[], None] = lambda: None) -> _Forked:
+        """Fork. The copy takes the socket that came with the last message."""
         descriptor = self._wire.descriptors.popleft()
         os.set_inheritable(descriptor, False)
         why_not = ""
@@ -85,5 +93,4 @@ class ForkCheckpointer:
             self._wire.move_to(connection)
         else:
             os.close(descriptor)
-            self._wire.send_plain({"kind": "checkpoint_result", "why_not": why_not})
-        return is_copy
+        return _Forked(is_copy, why_not)

@@ -47,7 +47,7 @@ class WindowsSystem:
 
 
 class _NoForks:
-    def take(self, toolkit: Toolkit) -> Wake | None:
+    def take(self, toolkit: Toolkit) -> Wake | str:
         raise ProtocolError("a fork was asked for on Windows")
 
 
