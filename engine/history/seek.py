@@ -17,7 +17,7 @@ from ..core.service import Service
 from .checkpoint_scheduler import CheckpointScheduler
 from .checkpoint_store import CheckpointEntry
 from .detour import Detour
-from .suspended_game import SuspendedGame
+from .suspension import Suspension
 
 
 class _Plan(NamedTuple):
@@ -54,7 +54,7 @@ class Seeker(Service):
         self._control = engine.control
         self._needs_checkpoints = needs_checkpoints
         self._detour_checkpoint: CheckpointEntry | None = None
-        self._suspended: SuspendedGame | None = None
+        self._suspension = Suspension(engine, self.scheduler)
         self._uses_suspended_checkpoints = False  # in the next plan
         engine.log.shown_frame = lambda: None if self.detour is None else self.detour.return_frame
         self.reset()
@@ -63,7 +63,7 @@ class Seeker(Service):
         """Forget all that belongs to a run."""
         self._give_up_detour()
         self.scheduler.reset()
-        self._drop_suspended()
+        self._suspension.drop()
         self.replay_from: int | None = None  # The replay must begin no later than this.
         self._entered: int | None = None  # a frame that the seek must run, as it ends at one of that frame's lines
         self.origin = 0  # where the replay that is under way began
@@ -173,10 +173,7 @@ class Seeker(Service):
 
     def forget(self, frame: int) -> None:
         """Drop what was learnt after FRAME, because an edit or new input has changed those frames."""
-        if self._suspended is not None and frame < self._suspended.entry.frame:
-            self._drop_suspended()
-        elif self._suspended is not None:
-            self._suspended.checkpoints.drop_after(frame)
+        self._suspension.forget(frame)
         self.checkpoints.drop_after(frame)
         if self.found is not None and self.found.frame > frame:
             self.found = None
@@ -236,9 +233,9 @@ class Seeker(Service):
     def between_frames(self) -> None:
         engine = self._engine
         control = self._control
-        if self._suspended is not None and self._is_suspended_useless(self._suspended):
-            self._drop_suspended()
-        if self._suspended is not None and self._has_reached_suspended():
+        if self._suspension.entry is not None:
+            self._suspension.drop_if_useless(is_replay_true=self._is_healthy() and self.found is None)
+        if self._suspension.entry is not None and self._has_reached_suspended():
             self.go(engine.frame, must_restore=True)
         if control.seek_target is not None:
             self._advance_seek(control.seek_target)
@@ -252,9 +249,7 @@ class Seeker(Service):
         self.go(self.destination, must_restore=True)
 
     def needs_every_turn(self) -> bool:
-        return (
-            self._suspended is not None and self._suspended.is_live
-        )  # The replay must hand back to it on reaching its frame.
+        return self._suspension.live_frame is not None  # The replay must hand back to it on reaching that frame.
 
     def replay_blocked(self, frame: int, why: str) -> None:
         """Go round FRAME by a later checkpoint, or else come to rest just before it."""
@@ -290,8 +285,8 @@ class Seeker(Service):
             self.go(frame - 1, must_restore=True)
         elif self.checkpoints.entries:
             self.go(self.checkpoints.entries[0].frame, must_restore=True)
-        elif self._suspended is not None and self._suspended.is_live:
-            self.go(self._suspended.entry.frame, must_restore=True)
+        elif (live_frame := self._suspension.live_frame) is not None:
+            self.go(live_frame, must_restore=True)
         else:
             control.end_seek()
             control.stop("crashed", Failure(text))  # Unlike `Engine.fail`, this puts no ending in the history.
@@ -313,7 +308,7 @@ class Seeker(Service):
     def take_snapshots_back(self, frame: int) -> bool:
         """Undo `go_without_snapshots`. Return whether a seek to FRAME has begun, from one that was set aside."""
         self.scheduler.snapshots_fail = ""
-        if self._suspended is None or self._suspended.is_live or self.is_verifying:
+        if self._suspension.entry is None or self._suspension.live_frame is not None or self.is_verifying:
             return False
         self._uses_suspended_checkpoints = True
         self.go(frame, must_restore=True)
@@ -353,10 +348,11 @@ class Seeker(Service):
         engine.replay.flush_hash()
         target = self._target_or(target)  # A divergence in that hash may have changed it.
         can_run_on = self._is_healthy() and not self._must_restore
-        if self._suspended is not None and (self._uses_suspended_checkpoints or self._is_suspended_nearer(target)):
+        suspended = self._suspension.entry
+        if suspended is not None and (self._uses_suspended_checkpoints or self._is_suspended_nearer(target)):
             can_run_on = False
-            game.begin_restore(self._suspended.entry.checkpoint)
-            self._adopt_suspended_checkpoints(self._suspended)
+            game.begin_restore(suspended.checkpoint)
+            self._suspension.resume()
         self._uses_suspended_checkpoints = False
 
         if self._must_restart:
@@ -365,8 +361,8 @@ class Seeker(Service):
             needs_restore, checkpoint = self._plan_verify(can_run_on)
         else:
             needs_restore, checkpoint = self._plan_seek(target, can_run_on)
-        is_leaving_live = can_run_on and needs_restore and self._is_at_live_end()
-        if is_leaving_live and self._is_live_game_irreplaceable(checkpoint):
+        is_leaving_live = can_run_on and needs_restore and self._suspension.is_at_live_end
+        if is_leaving_live and self._suspension.is_live_game_irreplaceable(checkpoint):
             checkpoint = None  # A checkpoint's process would take the place of the live one.
         if can_run_on and needs_restore and self._should_save_newest_frame():
             self._has_saved_newest_frame = True
@@ -391,7 +387,7 @@ class Seeker(Service):
         """Choose the nearest start: the suspended game, a checkpoint, or the game as it stands."""
         engine = self._engine
         if (suspended := self._suspended_at(target)) is not None:
-            return _Plan(True, suspended.entry)
+            return _Plan(True, suspended)
         latest_start = self._latest_start(target)
         checkpoint = self.checkpoints.best_for(latest_start, engine.journal)
         saved_frames = 0 if checkpoint is None else checkpoint.frame - engine.frame
@@ -432,31 +428,15 @@ class Seeker(Service):
     def _load_again(self, suspends_live: bool) -> None:
         game = self._engine.require_game()
         self.origin = 0
-        is_wanted = suspends_live or self._has_checkpoints_to_keep()
         self._must_restart = False
-        if is_wanted and (live := game.set_aside()) is not None:
-            entry = self.scheduler.entry_for(live, has_edits=True)
-            checkpoints = self.checkpoints.hand_over()
-            self._suspended = SuspendedGame(entry, checkpoints, game.has_open_resources, is_live=suspends_live)
+        self._suspension.before_restart(keeps_live_game=suspends_live)
         self.checkpoints.drop_after(-1)
         self._engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
 
-    def _has_checkpoints_to_keep(self) -> bool:
-        """Whether a restart would lose checkpoints that may be the only way back to their frames."""
-        replay = self._engine.replay
-        if self._suspended is not None or replay.changed_code or replay.versions.is_on_trial:
-            return False
-        kept = [entry.checkpoint for entry in self.checkpoints.entries if not entry.checkpoint.is_lost]
-        if not self._engine.require_game().capabilities.has_own_process:
-            return bool(kept)
-        if self._control.end_state is not None:  # A snapshot cannot bring its stack back.
-            return not all(checkpoint.is_snapshot for checkpoint in kept)
-        return bool(kept) and replay.mode != "live"
-
     def _restore(self, entry: CheckpointEntry) -> None:
         self.origin = entry.frame
-        if self._suspended is not None and entry is self._suspended.entry:
-            self._adopt_suspended_checkpoints(self._suspended)
+        if entry is self._suspension.entry:
+            self._suspension.resume()
         begin = partial(self._engine.require_game().begin_restore, entry.checkpoint)
         on_lost = partial(self._checkpoint_lost, entry)
         self._engine.restore(RestorePoint(entry.frame, entry.input_state, len(entry.edits), begin, on_lost))
@@ -468,64 +448,37 @@ class Seeker(Service):
 
     def _find_way_round(self, blocked_frame: int, target: int) -> bool:
         """Return whether a checkpoint leads to TARGET without running BLOCKED_FRAME."""
-        journal = self._engine.journal
-        suspended = self._suspended
         target -= self.is_entering(target)
-        checkpoint = self.checkpoints.best_for(target, journal)
+        checkpoint = self.checkpoints.best_for(target, self._engine.journal)
         if checkpoint is not None and checkpoint.frame >= blocked_frame:
             return True
-        if suspended is None or suspended.has_open_resources:
-            return False
-        checkpoint = suspended.checkpoints.best_for(target, journal)
+        checkpoint = self._suspension.best_for(target)
         self._uses_suspended_checkpoints = checkpoint is not None and checkpoint.frame >= blocked_frame
         return self._uses_suspended_checkpoints
 
     # The suspended live game
 
-    def _suspended_at(self, frame: int) -> SuspendedGame | None:
-        """Return the suspended game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
-        replay = self._engine.replay
-        suspended = self._suspended
-        if suspended is None:
-            return None
-        if not suspended.entry.is_valid_for(replay.journal) or replay.changed_code:
-            self._drop_suspended()
-            return None
-        is_usable = (
-            suspended.is_live
-            and suspended.entry.frame == frame
-            and replay.loop is None
-            and self.is_heading_for_cursor
-            and self._entered is None
-        )
-        return suspended if is_usable else None
+    def _suspended_at(self, frame: int) -> CheckpointEntry | None:
+        """Return the live game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
+        entry = self._suspension.live_entry_at(frame)
+        return entry if self.is_heading_for_cursor and self._entered is None else None
 
     def _is_suspended_nearer(self, target: int) -> bool:
         """Whether the suspended game has a checkpoint much nearer to TARGET, and nothing is lost by restoring that."""
         engine = self._engine
-        suspended = self._suspended
-        if suspended is None or suspended.has_open_resources or self.is_verifying or self.scheduler.snapshots_fail:
-            return False
-        if engine.replay.changed_code or self._suspended_at(target) or not self._suspended:
+        if self.is_verifying or self.scheduler.snapshots_fail or engine.replay.changed_code:
             return False
         start = self._latest_start(target)
-        theirs = suspended.checkpoints.best_for(start, engine.journal)
+        if self._suspended_at(target) is not None or (theirs := self._suspension.best_for(start)) is None:
+            return False
         if self.found is not None:  # No replay leads past that frame.
-            return theirs is not None and theirs.frame >= self.found.frame and not suspended.would_lose_live_game
+            return theirs.frame >= self.found.frame and not self._suspension.would_lose_live_game
         if self.scheduler.has_unrepeatable:
             return False
         ours = self.checkpoints.best_for(start, engine.journal)
         can_run_on = self._is_healthy() and not self._must_restore and engine.frame <= start
         nearest = max(-math.inf if ours is None else ours.frame, engine.frame if can_run_on else -math.inf)
-        return theirs is not None and theirs.frame > nearest + self.checkpoints.spacing(len(engine.journal))
-
-    def _is_suspended_useless(self, suspended: SuspendedGame) -> bool:
-        """Whether its code is out of date, or it is only kept for its checkpoints and a replay has caught up."""
-        engine = self._engine
-        replay = engine.replay
-        is_at_rest = engine.control.seek_target is None and not engine.require_game().is_awaiting_answer
-        has_caught_up = replay.mode == "live" and is_at_rest and self._is_healthy() and self.found is None
-        return bool(replay.changed_code) or (has_caught_up and not suspended.is_live)
+        return theirs.frame > nearest + self.checkpoints.spacing(len(engine.journal))
 
     def _has_reached_suspended(self) -> bool:
         engine = self._engine
@@ -534,16 +487,6 @@ class Seeker(Service):
             return False
         engine.replay.flush_hash()
         return not control.needs_seek_plan and self._suspended_at(engine.frame) is not None
-
-    def _adopt_suspended_checkpoints(self, suspended: SuspendedGame) -> None:
-        """The suspended game is live again. The checkpoints of the process that replayed go with that process."""
-        self._suspended = None
-        self.checkpoints.replace_with(suspended.checkpoints)
-
-    def _drop_suspended(self) -> None:
-        if self._suspended is not None:
-            self._suspended.discard()
-            self._suspended = None
 
     # Small questions
 
@@ -559,25 +502,10 @@ class Seeker(Service):
     def _is_healthy(self) -> bool:
         return self._control.end_state is None and self._engine.replay.divergence is None
 
-    def _is_at_live_end(self) -> bool:
-        replay = self._engine.replay
-        return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._suspended is None
-
-    def _is_live_game_irreplaceable(self, restored: CheckpointEntry | None) -> bool:
-        """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows.
-
-        A snapshot that follows such a frame does not count if RESTORED is a fork, since it ends with the live process.
-        """
-        game = self._engine.require_game()
-        if game.has_open_resources or not (self.scheduler.has_unrepeatable and game.capabilities.has_own_process):
-            return game.has_open_resources
-        is_fork = restored is not None and not restored.checkpoint.is_snapshot
-        return bool(game.why_no_checkpoints) or (is_fork and game.takes_snapshots)
-
     def _should_save_newest_frame(self) -> bool:
         """Whether to take a checkpoint before leaving, so that coming back to the newest frame needs no replay."""
         engine = self._engine
-        if self.detour is not None or self._suspended is not None or self._has_saved_newest_frame:
+        if self.detour is not None or self._suspension.entry is not None or self._has_saved_newest_frame:
             return False
         is_clean = not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
         return is_clean and not self.checkpoints.has_one_at(engine.frame)
