@@ -30,8 +30,8 @@ class ExportCommands:
         recorder = self._history.recorder
         path = path if path.suffix else Path(f"{path}{ENDING}")
         game = self._engine.game
-        if game is not None and game.renderer and not self._engine.control.is_busy:
-            self._history.state_checks.record_newest()  # Under another driver, only the state can be checked.
+        if game is not None and not self._engine.control.is_busy:
+            self._history.state_checks.record_newest()  # A large game has not been hashed in play.
             while game.is_awaiting_answer:
                 yield Yield.WAITING
         self._engine.replay.flush_hash()

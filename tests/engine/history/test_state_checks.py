@@ -1,13 +1,22 @@
 """A replay is held to the game's variables, even those that are never drawn."""
 
+import math
+
 import pytest
 from marks import wine_lacks
 from timed_games import NOISE, each_kind, each_path, look, walk, walker
 from toolkit_games import WITH_TOOLKITS
 
+from framescope.engine.history import state_checks
 from framescope.engine.history.recording.reader import read_recording
 
 HIDDEN = "class Chest: gold = 0\nchests = [Chest(), Chest()]"
+
+
+@pytest.fixture(autouse=True)
+def quick_digests(monkeypatch):
+    """Take digests at the same frames however busy the machine is."""
+    monkeypatch.setattr(state_checks, "_HITCH_MS", math.inf)
 
 
 def astray(kind, frame):
@@ -21,8 +30,8 @@ def test_verify_names_a_value_that_is_never_drawn(start, kind, path):
     rig.ok("step 38; step")
     error = rig.fails("step 2; verify")
     assert "`chests[1].gold` is " in error
-    assert "(all was the same at frame 3" in error
-    assert rig.ok("history")["diverged"] in (38, 41)
+    assert "(all was the same at frame 32)" in error
+    assert rig.ok("history")["diverged"] == 41
 
 
 @each_kind
@@ -41,7 +50,9 @@ def test_the_check_can_be_turned_off(start, kind):
 
 
 @each_kind
-def test_a_recording_is_held_to_its_state_too(start, kind, tmp_path):
+@pytest.mark.parametrize("hitch_ms", [math.inf, -1], ids=["quick to hash", "too slow to hash in play"])
+def test_a_recording_is_held_to_its_state_too(start, kind, hitch_ms, tmp_path, monkeypatch):
+    monkeypatch.setattr(state_checks, "_HITCH_MS", hitch_ms)
     source = astray(kind, 3)
     rig = start(source)
     rig.ok("step 20; saveRecording run.fsrec")
