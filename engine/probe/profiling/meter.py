@@ -23,7 +23,7 @@ from ..toolkit_table import PRESENT_CALLS
 from .alarm import Alarm
 from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node
-from .usage import usage
+from .usage import Usage, usage
 
 MAX_NAMES = 32  # of zones and counters
 OBJECT_COUNT = "Python objects"  # the name of a figure that every game has
@@ -93,7 +93,8 @@ class Meter:
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
         self._new_waits: set[Hashable] = set()  # the places whose last wait was taken for a hitch
         self._last_waits: dict[Hashable, tuple[int, int]] = {}  # each place's frame and milliseconds
-        self._began = self._sampled_until = self._collecting_since = self._collected = 0.0
+        self._began = self._sampled_until = self._collected = 0.0
+        self._collecting_since: Usage | None = None
         self._at_start = self._at_sample = usage()
         self._lost = 0.0
         gc.callbacks.append(self._collecting)
@@ -205,7 +206,7 @@ class Meter:
             self.figures[name] = value + self.figures.get(name, 0) if adds else value
 
     def _sample(self, frame: FrameType | None) -> None:
-        if not self.is_on or self._collecting_since or len(self._samples) >= _MAX_SAMPLES:
+        if not self.is_on or self._collecting_since is not None or len(self._samples) >= _MAX_SAMPLES:
             return
         earlier, self._at_sample = self._at_sample, usage()
         now = self._at_sample.real
@@ -241,19 +242,19 @@ class Meter:
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
         try:
             if phase == "start":
-                self._collecting_since = perf_counter() if self.is_on else 0.0
-            elif self._collecting_since:
-                self._note_collection(perf_counter())
-                self._collecting_since = 0.0
+                self._collecting_since = usage() if self.is_on else None
+            elif self._collecting_since is not None:
+                self._note_collection(self._collecting_since, usage())
+                self._collecting_since = None
         except RecursionError:  # The game is near the limit, and Python would print our traceback.
-            self._collecting_since = 0.0
+            self._collecting_since = None
 
-    def _note_collection(self, now: float) -> None:
-        seconds = now - self._collecting_since
+    def _note_collection(self, began: Usage, now: Usage) -> None:
+        seconds = now.real - began.real - now.lost_since(began)
         self._collected += seconds
         if seconds > 0.0005:
             self._samples.append((seconds, [COLLECTOR, *self._stack(sys._getframe())]))
-            self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
+            self._sampled_until = max(self._sampled_until, min(now.real, self._sampled_until + seconds))
 
     def _tree(self, own_ms: float) -> CallTree:
         waited_in = [stack[1:] for _, stack in self._waits.values()]  # Spinning on the clock would count twice.

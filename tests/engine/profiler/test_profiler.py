@@ -3,6 +3,7 @@
 The stalls are measured in processor time, which neither the virtual clock nor a busy machine changes.
 """
 
+import gc
 import json
 import sys
 
@@ -11,6 +12,8 @@ from marks import needs_posix
 from support import ROOT, headless, hosted, native, results
 from timed_games import each_kind, walker
 
+from framescope.engine.probe.profiling import meter
+from framescope.engine.probe.profiling.usage import Usage
 from framescope.engine.probe.timer.system import SIGNAL
 from framescope.engine.target.queries import TimingsQuery
 
@@ -181,6 +184,27 @@ def test_a_slow_frame_at_the_bottom_of_a_deep_stack_is_sampled_and_ends(write, k
     header = "import sys\n    sys.setrecursionlimit(30_000)\n    def dive(left): dive(left - 1) if left else stall(200)"
     *_, spikes = results(write(walker(kind, "if n == 40: dive(20_000)", STALLS + header)), "+step 45", "+spikes")
     assert [spike["cause"].split()[0] for spike in spikes if spike["frame"] == 40] == ["dive"]
+
+
+def test_the_collector_is_not_blamed_for_time_that_other_programs_took(monkeypatch, request):
+    now = [Usage(real=1.0, on_processor=0.0, in_kernel=0.0, blocks=0)]
+    monkeypatch.setattr(meter, "usage", lambda: now[0])
+    monkeypatch.setattr(meter, "perf_counter", lambda: now[0].real)
+    timer = meter.Meter(meter.INSIDE_ENGINE)
+    request.addfinalizer(timer.close)
+
+    def be_interrupted(phase, _):
+        if phase == "start":
+            now[0] = now[0]._replace(real=1.3, on_processor=0.01)
+
+    timer.begin(1)
+    timer.alarm.stop()
+    gc.callbacks.append(be_interrupted)
+    gc.collect(0)
+    gc.callbacks.remove(be_interrupted)
+    now[0] = now[0]._replace(real=1.39, on_processor=0.1)
+    cost = timer.end()
+    assert (cost["own"], cost["gc"]) == pytest.approx((100, 10))
 
 
 @each_kind
