@@ -221,7 +221,7 @@ def test_the_profiler_reports_a_lasting_slowdown(inspect):
     header = """
         import time
         def crawl():
-            until = time.thread_time() + 0.02
+            until = time.thread_time() + 0.04  # On Windows this clock's step is nearly a frame's budget.
             while time.thread_time() < until: 7**3000
         """
     app = inspect(walker("pygame", "if n > 5: crawl()", header))
