@@ -120,13 +120,15 @@ class MainWindow(QMainWindow):
         self.closed.emit()
 
     def _take_default_size(self) -> None:
-        """Take the default size, or as much of it as fits on the screen along with the title bar and borders."""
+        """Go to the middle of the screen, with as much of the default size as fits along with the frame."""
         self.create()  # Until then the frame's size is not known.
         room = self.screen().availableGeometry()
-        size = room.size().shrunkBy(self.windowHandle().frameMargins()).boundedTo(_DEFAULT_SIZE)
+        margins = self.windowHandle().frameMargins()
+        size = room.size().shrunkBy(margins).boundedTo(_DEFAULT_SIZE)
         self.resize(size)
-        if size != _DEFAULT_SIZE:
-            self.move(room.topLeft())  # Windows would cascade it over the screen's edge.
+        # On Windows, `create` has placed it for a smaller size, and it would now hang over the screen's edge.
+        spare = room.size() - size.grownBy(margins)
+        self.move(room.left() + spare.width() // 2, room.top() + spare.height() // 2)
 
     def _lay_out(self, menus: dict[str, QMenu]) -> None:
         menus["File"].insertMenu(self.action["screenshot"], self.opener.recent_menu)

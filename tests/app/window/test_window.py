@@ -150,6 +150,14 @@ def test_on_a_small_screen_the_window_opens_with_all_of_its_frame_in_view(inspec
     assert inspect(native()).window.frameGeometry() == room
 
 
+def test_a_window_that_only_just_fits_opens_with_all_of_its_frame_in_view(inspect, qapp, monkeypatch):
+    room = qapp.primaryScreen().availableGeometry()
+    monkeypatch.setattr("framescope.app.window.main_window._DEFAULT_SIZE", room.size() - QSize(100, 100))
+    frame = inspect(native()).window.frameGeometry()
+    assert room.contains(frame)
+    assert (frame.center() - room.center()).manhattanLength() <= 2
+
+
 def test_everything_fits_a_1366_by_768_screen(inspect):
     app = inspect()
     for name in LAYOUTS["tune"].shown.split():
