@@ -172,7 +172,7 @@ class MemoryRig(Service):
         self.background = BackgroundReplay(engine, seeker)
         engine.features.add(services=[Loop(engine, seeker), seeker, seeker.scheduler, self.background, self])
         engine.commands.add_from(TransportCommands(engine, "native", seeker, transport))
-        no_checks = SimpleNamespace(record_newest=lambda: None, require_checked=lambda: None)
+        no_checks = SimpleNamespace(begin_verify=lambda: None, has_new_baseline=False, require_checked=lambda: None)
         history = SimpleNamespace(seeker=seeker, transport=transport, state_checks=no_checks)
         engine.commands.add_from(HistoryCommands(engine, history))
         engine.commands.add_from(self)

@@ -45,10 +45,10 @@ class HistoryCommands:
         yield from self._transport.until_booted()
         engine.control.pause("seek")
         engine.replay.loop = None
-        self._history.state_checks.record_newest()
+        self._history.state_checks.begin_verify()
         self._seeker.verify()
         yield from self._seeker.arrival()
-        if self._seeker.found is not None and not self._seeker.found.is_named:  # Another replay may name it.
+        if self._needs_second_replay():
             self._seeker.verify()
             yield from self._seeker.arrival()
         if self._seeker.found is not None:
@@ -133,6 +133,12 @@ class HistoryCommands:
             ],
             "file": recorder and str(recorder.path),
         }
+
+    def _needs_second_replay(self) -> bool:
+        """Return whether `verify` would learn more by comparing its replay with another."""
+        if self._seeker.found is not None:
+            return not self._seeker.found.is_named
+        return self._history.state_checks.has_new_baseline and not self._engine.why_stopped
 
     def _judge_fix(self, crash: Ending, is_accepted: bool) -> Job[None]:
         """Say whether a replay that has not crashed shows a fix. It does only if it ran the recorded frames."""

@@ -25,6 +25,7 @@ _MIN_SPACING_AT_REST = 8
 _FRAMES_PER_COST = 100  # So that digests take a hundredth of the time that the frames do.
 _HITCH_MS = 6  # A digest that takes longer is not taken in play.
 _DOUBTED_MS = 100  # So much of one slow digest is put down to chance.
+_MAX_UNCHECKED = 600  # frames at the end of a history. If more have no digest, `verify` compares two replays.
 _MAX_DESCRIPTION_BYTES = 2 << 20  # for all together
 
 
@@ -57,6 +58,7 @@ class StateChecks(Service):
         self._same_at = 0  # the last frame at which a replay has matched
         self._costs_ms = 0.0, 0.0  # of the last two
         self._revision = 0  # It changes when answers that are on their way no longer hold.
+        self.has_new_baseline = False  # whether this `verify` has taken a digest to hold a second replay to
 
     def forget(self, frame: int) -> None:
         """Drop the digests after FRAME."""
@@ -83,7 +85,12 @@ class StateChecks(Service):
             self._engine.log.warning(f"the frames after {self._same_at} have no hash of the state to be checked by")
 
     def plan_batch(self, batch: Batch) -> None:
-        batch.end_at(lambda frame: self._expected_at(frame) is not None)
+        batch.end_at(lambda frame: self._expected_at(frame) is not None or self._needs_baseline(frame))
+
+    def begin_verify(self) -> None:
+        """Take the digest that a `verify` is to end at, if the game can still give it."""
+        self.has_new_baseline = False
+        self.record_newest()
 
     def record_newest(self) -> None:
         """Record the state at the cursor, if that is the newest frame and is still as the frame left it."""
@@ -105,6 +112,20 @@ class StateChecks(Service):
             if engine.replay.divergence is None and not engine.control.needs_seek_plan:
                 compare = partial(self._compare, engine.frame, expected)
                 engine.require_game().ask({"kind": "digest"}, compare, holds=True)
+        elif self._needs_baseline(engine.frame):
+            keep = partial(self._store_baseline, engine.frame, self._revision)
+            engine.require_game().ask({"kind": "digest"}, keep, holds=True)
+
+    def _needs_baseline(self, frame: int) -> bool:
+        """Return whether FRAME ends a `verify` whose last stretch has no digest, as a large game's has none."""
+        engine = self._engine
+        ending = engine.journal.ending
+        has_quit = ending is not None and ending.state == "ended"  # Then its last frame leaves no state to hash.
+        last = engine.journal.newest - 1 if has_quit else engine.journal.newest
+        if not self._seeker.is_verifying or frame != last or engine.replay.has_other_renderer:
+            return False
+        # If no digest has matched, this is a recording whose digests do not count here.
+        return self._can_compare() and self._same_at > 0 and frame - self._same_at > min(self._same_at, _MAX_UNCHECKED)
 
     def _is_due(self, frame: int) -> bool:
         engine = self._engine
@@ -149,16 +170,24 @@ class StateChecks(Service):
             for other in list(self._recorded)[1:-1:2]:
                 del self._recorded[other]
 
+    def _store_baseline(self, frame: int, revision: int, answer: Answer[StateDigest]) -> None:
+        self._store(frame, revision, is_journalled=False, answer=answer)  # It is of a replay, and not of the run.
+        self.has_new_baseline = frame in self._recorded
+
+    def _can_compare(self) -> bool:
+        """Return whether the game should now have the state that it first had."""
+        replay = self._engine.replay
+        seeker = self._seeker
+        if not self._is_on.value or replay.changed_code or seeker.detour is not None or replay.divergence is not None:
+            return False
+        return replay.has_other_renderer or not seeker.differences
+
     def _expected_at(self, frame: int) -> _Recorded | None:
         """Return the digest that a replay is held to at FRAME, if any."""
         replay = self._engine.replay
         seeker = self._seeker
         note = replay.journal.tables["states"].get(str(frame), "")
-        if not (note or frame in self._recorded) or not self._is_on.value:
-            return None
-        if replay.changed_code or seeker.detour is not None or replay.divergence is not None:
-            return None
-        if seeker.differences and not replay.has_other_renderer:
+        if not (note or frame in self._recorded) or not self._can_compare():
             return None
         # Going back undoes an `eval` by design, and a difference that has been named once need not stop every seek.
         if not seeker.is_verifying and (seeker.found is not None or any(at < frame for at in replay.evaluated)):

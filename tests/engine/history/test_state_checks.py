@@ -9,6 +9,7 @@ from toolkit_games import WITH_TOOLKITS
 
 from framescope.engine.history import state_checks
 from framescope.engine.history.recording.reader import read_recording
+from framescope.engine.history.seek import Seeker
 
 HIDDEN = "class Chest: gold = 0\nchests = [Chest(), Chest()]"
 
@@ -56,6 +57,40 @@ def test_a_recording_is_held_to_its_state_too(start, kind, hitch_ms, tmp_path, m
     source = astray(kind, 3)
     rig = start(source)
     rig.ok("step 20; saveRecording run.fsrec")
+    assert "`chests[1].gold` is " in start(source, recording=read_recording(tmp_path / "run.fsrec")).fails("verify")
+
+
+@pytest.fixture
+def slow_digests(monkeypatch, quick_digests):
+    """Make every game too slow to hash in play, once its first digests have shown that."""
+    monkeypatch.setattr(state_checks, "_HITCH_MS", 0)
+
+
+@each_kind
+def test_a_large_game_is_held_to_its_state_with_the_cursor_in_the_past(start, kind, slow_digests):
+    rig = start(astray(kind, 10))
+    assert "by frame 30: `chests[1].gold` is " in rig.fails("step 30; seek 5; verify")
+
+
+@each_kind
+def test_a_large_game_takes_a_second_replay_only_in_its_first_verify(start, kind, slow_digests, monkeypatch):
+    replays = []
+    replay = Seeker.verify
+    monkeypatch.setattr(Seeker, "verify", lambda seeker: replays.append(replay(seeker)))
+    rig = start(walker(kind, "chests[0].gold += pace", HIDDEN))
+    rig.ok("step 30; seek 5; verify")
+    assert len(replays) == 2
+    rig.ok("seek 5; verify")
+    assert len(replays) == 3
+
+
+@each_kind
+@pytest.mark.parametrize("ending", ["", "\nif n == 25: raise SystemExit"], ids=["closed", "quit by itself"])
+def test_a_large_games_own_recording_is_held_to_its_state(start, kind, ending, tmp_path, slow_digests):
+    source = walker(kind, f"if n == 10: chests[1].gold = 1 + {NOISE}{ending}", HIDDEN)
+    rig = start(source, record_to=tmp_path / "run.fsrec")
+    rig.do("step 30")
+    rig.session.close()
     assert "`chests[1].gold` is " in start(source, recording=read_recording(tmp_path / "run.fsrec")).fails("verify")
 
 
