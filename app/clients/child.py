@@ -12,6 +12,13 @@ from typing import NamedTuple
 
 from framescope.engine.core.errors import CommandError
 
+if sys.platform == "win32":
+    from framescope.engine.hosted.process.windows.job import CREATE_SUSPENDED, JobObject
+
+    _CREATION_FLAGS = CREATE_SUSPENDED
+else:
+    _CREATION_FLAGS = 0
+
 QUIT_TIMEOUT_SECONDS = 5  # It has this long to write out its files, and is then killed.
 _KEPT_ERROR_BYTES = 4000
 
@@ -51,12 +58,12 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=self._errors,
                 start_new_session=True,  # On POSIX, so that it and what a native game starts are one group.
+                creationflags=_CREATION_FLAGS,
             )
             resources.enter_context(self._process)
             if sys.platform == "win32":
-                from framescope.engine.hosted.process.windows.job import JobObject
-
-                resources.enter_context(contextlib.closing(JobObject())).add(self._process.pid)
+                resources.callback(self._process.kill)  # It would stay suspended if the job refused it.
+                resources.enter_context(contextlib.closing(JobObject())).add_and_resume(self._process.pid)
             resources.callback(self._end)
             assert self._process.stdin is not None
             with contextlib.suppress(OSError):  # If it has died already, `read_address` says why.

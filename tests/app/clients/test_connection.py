@@ -34,7 +34,11 @@ def test_a_launched_game_answers_and_ends_with_its_connection(write, home, capfd
 def test_nothing_outlives_a_killed_client(write):
     helper = "import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
     script = f"""
+import sys, time
 from framescope.app.clients.connection import launch
+if sys.platform == "win32":  # A busy machine may let the child run first.
+    from framescope.engine.hosted.process.windows.job import JobObject
+    JobObject.add = lambda job, pid, add=JobObject.add: (time.sleep(1), add(job, pid))
 game = launch([{str(write(native(header=helper)))!r}, "--headless"])
 print(game.wait_until_loaded().state, flush=True)
 input()

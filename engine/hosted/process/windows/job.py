@@ -9,6 +9,10 @@ import ctypes
 import time
 from ctypes import wintypes
 
+import psutil
+
+CREATE_SUSPENDED = 0x4
+
 _BASIC_ACCOUNTING_INFORMATION = 1
 _EXTENDED_LIMIT_INFORMATION = 9
 _DIE_ON_UNHANDLED_EXCEPTION = 0x400  # A crash then shows no dialog, which would keep the process alive.
@@ -75,6 +79,14 @@ class JobObject:
             _checked(_kernel32.AssignProcessToJobObject(self._handle, wintypes.HANDLE(process)))
         finally:
             _winapi.CloseHandle(process)
+
+    def add_and_resume(self, pid: int) -> None:
+        """Take in the process PID, which was started with `CREATE_SUSPENDED`, and let it run.
+
+        One that was running might have started another already, as a virtual environment's python.exe does at once.
+        """
+        self.add(pid)
+        psutil.Process(pid).resume()
 
     def close(self) -> None:
         """End the processes, and wait until they are gone. Until then the files that they hold cannot be removed."""

@@ -21,10 +21,9 @@ from ....core.spec import GameSpec
 from ....probe.host.wire import Wire
 from ..base import POLL_MS, SOON_MS, GameProcess
 from .exit_codes import describe_exit_code
-from .job import JobObject
+from .job import CREATE_SUSPENDED, JobObject
 from .pipes import WindowsPipe
 
-_CREATE_SUSPENDED = 0x4
 _KILL_TIMEOUT_SECONDS = 5
 
 _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
@@ -66,8 +65,8 @@ class WindowsProcess(GameProcess):
                 handles,
                 stdin=subprocess.PIPE,
                 startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": handles}),
-                # It is suspended until it is in the job. With a console of its own, it does not get our Ctrl+C.
-                creationflags=_CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
+                # With a console of its own, it does not get our Ctrl+C.
+                creationflags=CREATE_SUSPENDED | subprocess.CREATE_NO_WINDOW,
             )
         finally:
             for handle in handles:
@@ -76,8 +75,7 @@ class WindowsProcess(GameProcess):
         resources.callback(self._child.kill)
         self.pid = self._child.pid
         try:
-            job.add(self.pid)
-            psutil.Process(self.pid).resume()
+            job.add_and_resume(self.pid)
         except (OSError, psutil.Error) as error:
             raise FatalError(f"cannot keep hold of the process of {spec.python}: {error}") from None
 
