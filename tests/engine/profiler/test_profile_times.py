@@ -132,7 +132,7 @@ def test_replays_whose_samples_came_late_give_way_to_the_others_or_else_to_the_t
 
 LOADER = """
     import os
-    pygame.image.save(pygame.Surface((400, 400)), "tile.png")
+    pygame.image.save(pygame.Surface((900, 900)), "tile.png")
     def load():
         for _ in range(4): pygame.image.load("tile.png")
         pygame.font.Font(None, 20).render("0", True, "white")
