@@ -117,15 +117,20 @@ class StateChecks(Service):
             engine.require_game().ask({"kind": "digest"}, keep, holds=True)
 
     def _needs_baseline(self, frame: int) -> bool:
-        """Return whether FRAME ends a `verify` whose last stretch has no digest, as a large game's has none."""
+        """Return whether a `verify` should take a digest at FRAME, as the baseline for a second replay.
+
+        That is at the end of a history whose last stretch has no digest, as with a game too slow to hash in play.
+        """
         engine = self._engine
+        if not self._seeker.is_verifying or engine.replay.has_other_renderer:
+            return False
+        if not self._same_at:  # No digest has matched, as in a recording whose digests do not count here.
+            return False
         ending = engine.journal.ending
         has_quit = ending is not None and ending.state == "ended"  # Then its last frame leaves no state to hash.
         last = engine.journal.newest - 1 if has_quit else engine.journal.newest
-        if not self._seeker.is_verifying or frame != last or engine.replay.has_other_renderer:
-            return False
-        # If no digest has matched, this is a recording whose digests do not count here.
-        return self._can_compare() and self._same_at > 0 and frame - self._same_at > min(self._same_at, _MAX_UNCHECKED)
+        unchecked_frames = last - self._same_at
+        return frame == last and unchecked_frames > min(self._same_at, _MAX_UNCHECKED) and self._can_compare()
 
     def _is_due(self, frame: int) -> bool:
         engine = self._engine
